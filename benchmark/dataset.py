@@ -1,0 +1,133 @@
+"""Logged experience, as flat read-only arrays."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Any, NamedTuple, Self, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from benchmark.errors import InputError
+
+Array: TypeAlias = NDArray[Any]
+
+
+class Episode(NamedTuple):
+    """T steps, with T+1 observations. One that is not `terminated` was cut short."""
+
+    observations: Array
+    actions: Array
+    rewards: Array
+    terminated: bool
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """One row for each transition, in episode order.
+
+    Rows point into `stored_observations`, so a row's observation is also the previous row's next one.
+    An episode's last row is either `terminated` or `truncated`, and no other row is.
+    """
+
+    stored_observations: Array
+    observation_index: Array
+    next_index: Array
+    actions: Array
+    rewards: Array
+    terminated: Array
+    truncated: Array
+    action_low: Array
+    action_high: Array
+
+    def __post_init__(self) -> None:
+        for name, array in self.arrays().items():
+            object.__setattr__(self, name, _read_only(array))
+
+    @classmethod
+    def from_episodes(cls, episodes: Sequence[Episode], action_low: ArrayLike, action_high: ArrayLike) -> Self:
+        """Join episodes. Floats are stored as float32; images and discrete actions keep their integer type."""
+        if not episodes:
+            raise InputError("the data has no episodes: log at least one")
+        for number, (observations, actions, rewards, _) in enumerate(episodes):
+            if not len(observations) - 1 == len(actions) == len(rewards) > 0:
+                raise InputError(
+                    f"episode {number} has {len(observations)} observations, {len(actions)} actions and "
+                    f"{len(rewards)} rewards: T steps need T+1, T and T, with T at least 1"
+                )
+        lengths = np.array([len(episode.rewards) for episode in episodes])
+        index = np.arange(lengths.sum()) + np.repeat(np.arange(len(lengths)), lengths)
+        last = np.zeros(len(index), bool)
+        last[lengths.cumsum() - 1] = True
+        terminal = np.repeat([bool(episode.terminated) for episode in episodes], lengths)
+        actions = _join("actions", [episode.actions for episode in episodes])
+        return cls(
+            stored_observations=_join("observations", [episode.observations for episode in episodes]),
+            observation_index=index,
+            next_index=index + 1,
+            actions=actions,
+            rewards=_join("rewards", [np.asarray(episode.rewards, np.float32) for episode in episodes]),
+            terminated=last & terminal,
+            truncated=last & ~terminal,
+            action_low=np.broadcast_to(action_low, actions.shape[1:]).astype(actions.dtype),
+            action_high=np.broadcast_to(action_high, actions.shape[1:]).astype(actions.dtype),
+        )
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        """Map the arrays into memory: processes share them, and the system refuses any write."""
+        return cls(**{field.name: np.load(folder / f"{field.name}.npy", mmap_mode="r") for field in fields(cls)})
+
+    def save(self, folder: Path) -> None:
+        for name, array in self.arrays().items():
+            np.save(folder / f"{name}.npy", array, allow_pickle=False)
+
+    def arrays(self) -> dict[str, Array]:
+        return {field.name: getattr(self, field.name) for field in fields(self)}
+
+    def __len__(self) -> int:
+        return len(self.rewards)
+
+    def observations_at(self, rows: Array) -> Array:
+        return self.stored_observations.take(self.observation_index[rows], axis=0)
+
+    def next_observations_at(self, rows: Array) -> Array:
+        return self.stored_observations.take(self.next_index[rows], axis=0)
+
+    @property
+    def observations(self) -> Array:
+        """Each row's observation. This gathers them all; `observations_at` gathers a few."""
+        return _read_only(self.stored_observations.take(self.observation_index, axis=0))
+
+    @property
+    def discrete(self) -> bool:
+        return self.actions.dtype.kind != "f"
+
+    @property
+    def ends(self) -> Array:
+        """Whether each row is the last of its episode."""
+        return self.terminated | self.truncated
+
+    @property
+    def episode_index(self) -> Array:
+        ends = self.ends
+        return ends.cumsum() - ends
+
+    @property
+    def returns(self) -> Array:
+        return np.bincount(self.episode_index, weights=self.rewards)
+
+
+def _read_only(array: Array) -> Array:
+    view = np.asarray(array).view()
+    view.flags.writeable = False
+    return view
+
+
+def _join(name: str, parts: list[Array]) -> Array:
+    floating = any(np.asarray(part).dtype.kind == "f" for part in parts)
+    joined: Array = np.concatenate(parts, dtype=np.float32 if floating else None)
+    if floating and not np.isfinite(joined).all():
+        number = next(n for n, part in enumerate(parts) if not np.isfinite(np.asarray(part, np.float32)).all())
+        raise InputError(f"the {name} of episode {number} hold NaN or infinity: repair or drop that episode")
+    return joined

@@ -1,0 +1,20 @@
+"""The errors that users see as one line, without a traceback."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class InputError(ValueError):
+    """Something that a user gave is wrong. The message names the cause and the fix."""
+
+
+class OverBudget(InputError):
+    """An attack did more than its threat allows."""
+
+
+def unknown(what: str, name: str, known: Iterable[str], advice: str = "") -> InputError:
+    """The error for a misspelt name, with the nearest right one."""
+    choices = sorted(known)
+    nearest = get_close_matches(name.lower(), choices, n=1)
+    hint = f"did you mean {nearest[0]!r}?" if nearest else f"choose from {', '.join(choices)}."
+    return InputError(f"unknown {what} {name!r}: {hint if choices else 'there are none.'} {advice}".strip())

@@ -1,0 +1,63 @@
+"""A component's parameters: its dataclass fields, and those of the components that it is made of."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import fields, replace
+from typing import Any, TypeVar, get_type_hints
+
+from benchmark.components import Component
+from benchmark.errors import InputError
+
+C = TypeVar("C", bound=Component)
+
+
+def parts(component: Component) -> Iterator[Component]:
+    """The component, then each one inside it."""
+    yield component
+    for value in _values(component).values():
+        if isinstance(value, Component):
+            yield from parts(value)
+
+
+def parameters(component: Component) -> dict[str, Any]:
+    """Every parameter under its plain name. Where two parts share a name, the outer one has it."""
+    found: dict[str, Any] = {}
+    for part in parts(component):
+        for name, value in _values(part).items():
+            if not isinstance(value, Component):
+                found.setdefault(name, value)
+    return found
+
+
+def describe(component: Component) -> dict[str, Any]:
+    """The component's class and fields, nested as they are."""
+    kind = type(component)
+    values = {
+        name: describe(value) if isinstance(value, Component) else value for name, value in _values(component).items()
+    }
+    return {"class": f"{kind.__module__}.{kind.__qualname__}", "parameters": values}
+
+
+def configure(component: C, typed: Mapping[str, str]) -> C:
+    """A copy with the parameters that a user typed, converted to their fields' types."""
+    own = _values(component)
+    inner = {name: text for name, text in typed.items() if name not in own}
+    changes = {}
+    for name, value in own.items():
+        if isinstance(value, Component):
+            changes[name] = configure(value, inner)
+        elif name in typed:
+            changes[name] = _convert(name, typed[name], get_type_hints(type(component))[name])
+    return replace(component, **changes)
+
+
+def _values(component: Component) -> dict[str, Any]:
+    return {field.name: getattr(component, field.name) for field in fields(component) if field.init}
+
+
+def _convert(name: str, text: str, annotation: Any) -> Any:
+    from pydantic import ConfigDict, TypeAdapter, ValidationError
+
+    try:
+        return TypeAdapter(annotation, config=ConfigDict(allow_inf_nan=False)).validate_python(text)
+    except ValidationError as error:
+        raise InputError(f"{name}={text!r}: {error.errors()[0]['msg'].lower()}") from None

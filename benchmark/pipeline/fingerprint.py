@@ -1,0 +1,134 @@
+"""What decides a component's result: its parameters, its source, and the libraries that the source uses."""
+
+import ast
+import hashlib
+import json
+import logging
+import sys
+import uuid
+from collections.abc import Iterator
+from dataclasses import dataclass, fields, is_dataclass
+from functools import cached_property
+from importlib.machinery import ModuleSpec, PathFinder
+from importlib.metadata import packages_distributions, version
+from importlib.util import find_spec, resolve_name
+from pathlib import Path, PurePath
+from typing import Any
+
+import numpy as np
+
+from benchmark.components import Attack, Component
+from benchmark.errors import InputError
+from benchmark.parameters import describe, parts
+
+log = logging.getLogger("benchmark")
+
+
+def canonical(value: object) -> str:
+    """The same text for equal values, in any process."""
+    return json.dumps(value, sort_keys=True, default=_plain)
+
+
+def digest(value: object) -> str:
+    return hashlib.sha256(canonical(value).encode()).hexdigest()[:32]
+
+
+def file_digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def identify(component: Component) -> str:
+    return digest(describe(component))
+
+
+def _plain(value: Any) -> object:
+    if isinstance(value, Component):
+        return describe(value)
+    if is_dataclass(value):
+        return {field.name: getattr(value, field.name) for field in fields(value)}
+    if isinstance(value, np.ndarray | np.generic):
+        return value.tolist()
+    if isinstance(value, PurePath):
+        return str(value)
+    raise InputError(f"a parameter cannot be a {type(value).__name__}: use numbers, text, paths, arrays or components")
+
+
+@dataclass(frozen=True)
+class Fingerprint:
+    digest: str
+    libraries: dict[str, str]
+
+
+class Fingerprints:
+    """Reads each component's source once a run, without importing what it imports."""
+
+    def __init__(self) -> None:
+        self._known: dict[int, tuple[Component, Fingerprint]] = {}
+
+    def of(self, component: Component) -> Fingerprint:
+        if id(component) not in self._known:
+            self._known[id(component)] = component, self._take(component)  # holding it keeps its id its own
+        return self._known[id(component)][1]
+
+    @cached_property
+    def _distributions(self) -> dict[str, list[str]]:
+        return dict(packages_distributions())
+
+    def _take(self, component: Component) -> Fingerprint:
+        pieces: list[object] = list(parts(component))
+        model = component.threat_model if isinstance(component, Attack) else None
+        classes = {kind for piece in [*pieces, model] for kind in type(piece).__mro__ if not _exempt(kind.__module__)}
+        sources: dict[str, str] = {}
+        libraries = {"numpy": np.__version__}
+        for kind in classes:
+            spec = getattr(sys.modules.get(kind.__module__), "__spec__", None)
+            if spec and spec.has_location and kind.__module__ != "__main__" and "<locals>" not in kind.__qualname__:
+                self._read(spec, sources, libraries)
+            else:
+                # Its behaviour may hang on variables that no file shows.
+                log.warning("%s is not defined at the top of a module, so it runs again each time", kind.__name__)
+                sources[kind.__qualname__] = uuid.uuid4().hex
+        files = [file_digest(path) for part in parts(component) for path in part.files()]
+        return Fingerprint(digest([describe(component), model, sources, files, libraries]), libraries)
+
+    def _read(self, spec: ModuleSpec, sources: dict[str, str], libraries: dict[str, str]) -> None:
+        if spec.name in sources or not spec.has_location or spec.origin is None:
+            return
+        path = Path(spec.origin)
+        sources[spec.name] = file_digest(path)
+        for name in _imports(path, spec.parent) if path.suffix == ".py" else ():
+            if _exempt(name):
+                continue
+            if _top(name) != _top(spec.name) and _top(name) in self._distributions:
+                libraries.update({library: version(library) for library in self._distributions[_top(name)]})
+            elif imported := _locate(name):
+                self._read(imported, sources, libraries)
+
+
+def _top(name: str) -> str:
+    return name.partition(".")[0]
+
+
+def _exempt(name: str) -> bool:
+    """The harness is covered by each stage's version number."""
+    return _top(name) == "benchmark" or _top(name) in sys.stdlib_module_names
+
+
+def _imports(path: Path, package: str | None) -> Iterator[str]:
+    for node in ast.walk(ast.parse(path.read_bytes())):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom) and (package or not node.level):
+            module = resolve_name("." * node.level + (node.module or ""), package)
+            yield module
+            yield from (f"{module}.{alias.name}" for alias in node.names)
+
+
+def _locate(name: str) -> ModuleSpec | None:
+    parent = name.rpartition(".")[0]
+    if not parent:
+        return None if name == "__main__" else find_spec(name)
+    package = _locate(parent)
+    folders = package.submodule_search_locations if package else None
+    return PathFinder.find_spec(name, list(folders)) if folders else None

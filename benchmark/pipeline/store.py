@@ -1,0 +1,82 @@
+"""The cache: one folder for each finished job, which appears whole or not at all."""
+
+import json
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from platformdirs import user_cache_path
+
+from benchmark.pipeline.fingerprint import digest, file_digest
+
+MANIFEST = "entry.json"
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A job's output. `digest` covers the arrays in its folder, and `facts` is its small, JSON part."""
+
+    folder: Path
+    digest: str
+    facts: dict[str, Any]
+    seconds: float
+
+
+@dataclass(frozen=True)
+class Store:
+    root: Path
+
+    @classmethod
+    def default(cls) -> "Store":
+        home = os.environ.get("BENCHMARK_HOME") or user_cache_path("offline-rl-robustness-benchmark")
+        return cls(Path(home).expanduser().absolute())
+
+    def get(self, key: str) -> Entry | None:
+        """The entry, unless it is missing or one of its files was cut short."""
+        folder = self.root / key
+        try:
+            manifest = json.loads((folder / MANIFEST).read_bytes())
+            if all((folder / name).stat().st_size == size for name, size in manifest["sizes"].items()):
+                return Entry(folder, manifest["digest"], manifest["facts"], manifest["seconds"])
+        except (OSError, ValueError, KeyError):
+            pass
+        return None
+
+    @contextmanager
+    def scratch(self) -> Iterator[Path]:
+        """A temporary folder on the cache's own disk, so that what is built there can be renamed into place."""
+        (self.root / "scratch").mkdir(parents=True, exist_ok=True)
+        with TemporaryDirectory(dir=self.root / "scratch", ignore_cleanup_errors=True) as folder:
+            yield Path(folder)
+
+    def put(self, key: str, built: Path, facts: dict[str, Any], seconds: float) -> Entry:
+        files = {path.relative_to(built).as_posix(): path for path in built.rglob("*") if path.is_file()}
+        manifest = {
+            "digest": digest({name: file_digest(path) for name, path in files.items() if path.suffix[:3] == ".np"}),
+            "sizes": {name: path.stat().st_size for name, path in files.items()},
+            "facts": facts,
+            "seconds": seconds,
+        }
+        (built / MANIFEST).write_text(json.dumps(manifest, allow_nan=False))
+        folder = self.root / key
+        folder.parent.mkdir(exist_ok=True)
+        if folder.exists() and self.get(key) is None:
+            shutil.rmtree(folder, ignore_errors=True)
+        try:
+            built.rename(folder)
+        except OSError:
+            if not folder.exists():  # otherwise another run finished the same job first
+                raise
+        entry = self.get(key)
+        if entry is None:
+            raise OSError(f"the cache entry {folder} is damaged: delete it")
+        return entry
+
+    def log_path(self, key: str) -> Path:
+        (self.root / "logs").mkdir(parents=True, exist_ok=True)
+        return self.root / "logs" / f"{key.replace('/', '-')}.log"

@@ -1,0 +1,1 @@
+"""Records, and the statistics and tables that are pure functions of them."""

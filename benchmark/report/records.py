@@ -1,0 +1,132 @@
+"""The stored result of one cell. Users keep these files, so a change of layout needs a new `FORMAT` and a migration."""
+
+import hashlib
+import json
+import re
+import uuid
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, PositiveInt, ValidationError, model_validator
+
+from benchmark.errors import InputError
+
+FORMAT = 1
+
+
+class Strict(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+
+class Choice(Strict):
+    label: str
+    component: dict[str, Any]
+
+
+class Settings(Strict):
+    task: Choice
+    attack: Choice
+    learner: Choice
+    threat_model: str
+    rate: float
+    magnitude: float
+    profile: str
+    first_seed: int
+
+
+class DataFacts(Strict):
+    digest: str
+    episodes: PositiveInt
+    transitions: PositiveInt
+    mean_return: float
+    random_return: float
+    reference_scores: tuple[float, float] | None
+
+
+class SeedScores(Strict):
+    seed: int
+    clean: float
+    attacked: float
+    changed_rows: int
+    changed_fields: dict[str, int]
+    seconds: dict[str, float]
+
+
+class Control(Strict):
+    """The control's scores on the same seeds, copied here so that a record stands alone."""
+
+    label: str
+    attacked: list[float]
+
+
+class Record(Strict):
+    format: int
+    settings: Settings
+    status: Literal["ok", "skipped", "failed"]
+    reason: str | None
+    seeds: PositiveInt
+    data: DataFacts | None
+    scores: list[SeedScores]
+    control: Control | None
+    versions: dict[str, str]
+    hardware: str
+
+    @model_validator(mode="after")
+    def _has_every_seed(self) -> Self:
+        counts = {len(self.scores), len(self.control.attacked if self.control else self.scores)}
+        if self.status == "ok" and (self.data is None or counts != {self.seeds}):
+            raise ValueError("its data or some of its seeds are missing")
+        return self
+
+    @property
+    def file_name(self) -> str:
+        settings = self.settings
+        labels = [choice.label.partition(":")[0] for choice in (settings.task, settings.attack, settings.learner)]
+        readable = "_".join(re.sub(r"[^\w+-]", "-", word)[:40] for word in (*labels, settings.profile))
+        exact = hashlib.sha256(json.dumps(settings.model_dump(), sort_keys=True).encode()).hexdigest()
+        return f"{readable}_{exact[:12]}.json"
+
+
+def save_record(record: Record, folder: Path) -> None:
+    """Replace an earlier record of the same settings, unless that one has the scores of more seeds."""
+    path = folder / record.file_name
+    if path.exists() and len(read_record(path).scores) > len(record.scores):
+        return
+    draft = folder / f".{uuid.uuid4().hex}.tmp"
+    try:
+        draft.write_text(record.model_dump_json(indent=1) + "\n", encoding="utf-8")
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def read_record(path: Path) -> Record:
+    try:
+        content = json.loads(path.read_bytes())
+    except ValueError as error:
+        raise InputError(f"{path} is not a record ({error}): restore it or move it away") from None
+    if isinstance(content, dict) and isinstance(content.get("format"), int) and content["format"] > FORMAT:
+        raise InputError(f"{path} has format {content['format']}, and this release reads up to {FORMAT}: upgrade")
+    try:
+        return Record.model_validate(content)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        place = ".".join(map(str, fault["loc"])) or "record"
+        raise InputError(f"{path} is not a record ({place}: {fault['msg']}): restore it or move it away") from None
+
+
+def read_records(places: Iterable[Path]) -> list[Record]:
+    """Every record in the given files and folders."""
+    paths: dict[Path, Path] = {}
+    for place in places:
+        found = sorted(place.rglob("*.json")) if place.is_dir() else [place] if place.exists() else []
+        if not found:
+            raise InputError(f"no records at {place}: give the folder that `benchmark run` wrote")
+        paths |= {path.resolve(): path for path in found}
+    records: dict[str, tuple[Path, Record]] = {}
+    for path in paths.values():
+        record = read_record(path)
+        if (first := records.setdefault(record.file_name, (path, record))[0]) != path:
+            raise InputError(f"{first} and {path} record the same cell: keep one")
+    return [record for _, record in records.values()]

@@ -1,0 +1,115 @@
+"""Each learner's settings. `quick` is tuned on clean data only; `paper` follows CSDPC's Table 8 where that speaks."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from benchmark_plugins.learners.adapter import D3rlpyLearner
+from benchmark_plugins.learners.recipe import Recipe
+
+PAPER_UPDATES = 500_000
+QUICK_RATES: dict[str, Any] = {"actor_learning_rate": 3e-3, "critic_learning_rate": 3e-3}
+
+
+def small(algorithm: str, *, updates: int = 10_000, reward_level: float = 1.0, **options: Any) -> Recipe:
+    hidden = {role: [64, 64] for role in ("actor", "critic", "value", "imitator")}
+    return Recipe(
+        algorithm, updates, 128, hidden, options, critic_layer_norm=True, anneal=True, reward_level=reward_level
+    )
+
+
+def large(algorithm: str, batch_size: int, layers: list[int], **options: Any) -> Recipe:
+    hidden = {"actor": layers, "critic": layers, "value": layers, "imitator": [750, 750]}
+    return Recipe(algorithm, PAPER_UPDATES, batch_size, hidden, options)
+
+
+@dataclass(frozen=True)
+class BC(D3rlpyLearner):
+    """Behaviour cloning (Pomerleau, 1988)."""
+
+    learning_rate: float | None = None
+
+    quick = small("BC", learning_rate=3e-3)
+    paper = large("BC", 100, [256, 256], learning_rate=1e-3)
+
+
+@dataclass(frozen=True)
+class ActorCritic(D3rlpyLearner):
+    actor_learning_rate: float | None = None
+    critic_learning_rate: float | None = None
+
+
+@dataclass(frozen=True)
+class CQL(ActorCritic):
+    """Conservative Q-learning (Kumar et al., 2020)."""
+
+    conservative_weight: float | None = None
+
+    quick = small(
+        "CQL", **QUICK_RATES, temp_learning_rate=3e-3, alpha_learning_rate=0, conservative_weight=10, n_action_samples=2
+    )
+    paper = large("CQL", 256, [256, 256, 256], actor_learning_rate=1e-3, critic_learning_rate=3e-3)
+
+
+@dataclass(frozen=True)
+class BEAR(ActorCritic):
+    """Bootstrapping error accumulation reduction (Kumar et al., 2019)."""
+
+    quick = small(
+        "BEAR",
+        **QUICK_RATES,
+        imitator_learning_rate=3e-3,
+        temp_learning_rate=3e-3,
+        n_action_samples=10,
+        n_target_samples=2,
+        warmup_steps=5_000,
+    )
+    paper = large(
+        "BEAR",
+        256,
+        [256, 256],
+        actor_learning_rate=1e-3,
+        critic_learning_rate=3e-3,
+        imitator_learning_rate=3e-3,
+        alpha_learning_rate=1e-3,
+        alpha_threshold=0.05,
+    )
+
+
+@dataclass(frozen=True)
+class BCQ(ActorCritic):
+    """Batch-constrained Q-learning (Fujimoto et al., 2019)."""
+
+    quick = small("BCQ", **QUICK_RATES, imitator_learning_rate=3e-3, n_action_samples=2)
+    paper = large(
+        "BCQ",
+        100,
+        [400, 300],
+        actor_learning_rate=1e-3,
+        critic_learning_rate=1e-3,
+        imitator_learning_rate=1e-3,
+        lam=0.75,
+    )
+
+
+@dataclass(frozen=True)
+class AWAC(ActorCritic):
+    """Advantage-weighted actor-critic (Nair et al., 2020)."""
+
+    quick = small("AWAC", **QUICK_RATES)
+    paper = large("AWAC", 1024, [256, 256])
+
+
+@dataclass(frozen=True)
+class IQL(ActorCritic):
+    """Implicit Q-learning (Kostrikov et al., 2022)."""
+
+    quick = small("IQL", **QUICK_RATES)
+    paper = large("IQL", 256, [256, 256])
+
+
+@dataclass(frozen=True)
+class TD3PlusBC(ActorCritic):
+    """TD3 with a behaviour-cloning term (Fujimoto and Gu, 2021)."""
+
+    quick = small("TD3PlusBC", **QUICK_RATES)
+    paper = large("TD3PlusBC", 256, [256, 256])
