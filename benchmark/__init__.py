@@ -2,7 +2,7 @@
 
 from benchmark.api import run
 from benchmark.components import Attack, Component, Defense, Learner, Policy, Task
-from benchmark.contexts import AttackContext, Context, Profile, TaskContext
+from benchmark.contexts import AttackContext, Context, FolderContext, LearnerContext, Profile, Shapes
 from benchmark.dataset import Array, Dataset, Episode
 from benchmark.edit import Edit
 from benchmark.errors import InputError, OverBudget
@@ -22,14 +22,16 @@ __all__ = [
     "Defense",
     "Edit",
     "Episode",
+    "FolderContext",
     "InputError",
     "Learner",
+    "LearnerContext",
     "OverBudget",
     "Payload",
     "Policy",
     "Profile",
+    "Shapes",
     "Task",
-    "TaskContext",
     "Threat",
     "ThreatModel",
     "hookimpl",

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
-from benchmark.contexts import AttackContext, Context, TaskContext
+from benchmark.contexts import AttackContext, FolderContext, LearnerContext, Profile, Shapes
 from benchmark.dataset import Array, Dataset
 from benchmark.threat import BOUNDED, Payload, ThreatModel
 
@@ -53,7 +53,7 @@ class Task(Component, ABC):
     """A dataset, and the environment that scores what is learned from it."""
 
     @abstractmethod
-    def load(self, context: TaskContext) -> Dataset: ...
+    def load(self, context: FolderContext) -> Dataset: ...
 
     @abstractmethod
     def environment(self) -> "Env[Any, Any]":
@@ -83,8 +83,15 @@ class Defense(Component):
 class Learner(Component, ABC):
     """Trains a policy from data alone."""
 
+    def engine(self, profile: Profile) -> str | None:
+        """Names what `prepare` would build on this machine, if anything. The name is part of the cache key."""
+        return None
+
+    def prepare(self, shapes: Shapes, context: FolderContext) -> None:
+        """Do the work that all agents share, such as compiling. It runs once, while the data loads."""
+
     @abstractmethod
-    def fit(self, data: Dataset, context: Context) -> Policy: ...
+    def fit(self, data: Dataset, context: LearnerContext) -> Policy: ...
 
     @abstractmethod
     def restore(self, arrays: Mapping[str, Array]) -> Policy:

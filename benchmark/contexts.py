@@ -49,7 +49,22 @@ class AttackContext(Context):
 
 
 @dataclass(frozen=True, kw_only=True)
-class TaskContext(Context):
-    """Whatever a task writes into `folder` is cached with its data."""
+class FolderContext(Context):
+    """Whatever the component writes into `folder` is cached."""
 
     folder: Path
+
+
+@dataclass(frozen=True, kw_only=True)
+class LearnerContext(Context):
+    """`prepared` is the folder that the learner's `prepare` filled, if it has an engine."""
+
+    prepared: Path | None = None
+
+
+@dataclass(frozen=True)
+class Shapes:
+    """The shapes of one observation and one action."""
+
+    observation: tuple[int, ...]
+    action: tuple[int, ...]

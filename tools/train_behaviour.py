@@ -1,6 +1,6 @@
 """Train a behaviour policy with d3rlpy's SAC, and stop it when it is as good as asked.
 
-    python tools/train_behaviour.py HalfCheetah-v5 4770 halfcheetah-medium.npz
+    python tools/train_behaviour.py HalfCheetah-v5 4770 halfcheetah-medium.npz --upright
 
 The output always holds the best snapshot so far: the one whose stochastic episodes have the
 smallest root-mean-square distance from the target return.
@@ -21,12 +21,11 @@ from benchmark_plugins.tasks.behaviour import BehaviourPolicy
 
 ENVIRONMENTS = 4  # each takes one step for each update
 BATCH = 256
-LOOKAHEAD = 3  # multi-step returns reach a medium score in far fewer updates
 DISCOUNT = 0.99
 WARM_UP = 1_000
-CHECK_EVERY = 2_000
 CLOSE_ENOUGH = 0.12
 OVERSHOT = 1.4
+PITCH, TIPPED_OVER = 1, 1.0  # the torso angle's place in an observation, and its limit in radians
 
 
 class Experience:
@@ -40,10 +39,10 @@ class Experience:
         self.actions = column(action_size)
         self.rewards, self.terminated, self.ended = column(1), column(1), column(1)
 
-    def sample(self, filled: int, rng: np.random.Generator) -> TransitionMiniBatch:
-        first, env = rng.integers(filled - LOOKAHEAD, size=BATCH), rng.integers(ENVIRONMENTS, size=BATCH)
+    def sample(self, filled: int, lookahead: int, rng: np.random.Generator) -> TransitionMiniBatch:
+        first, env = rng.integers(filled - lookahead, size=BATCH), rng.integers(ENVIRONMENTS, size=BATCH)
         last, rewards = first, self.rewards[first, env]
-        for ahead in range(1, LOOKAHEAD):
+        for ahead in range(1, lookahead):
             goes_on = self.ended[last, env, 0] == 0
             last = last + goes_on
             rewards = rewards + goes_on[:, None] * DISCOUNT**ahead * self.rewards[last, env]
@@ -99,8 +98,22 @@ def measure(policy: BehaviourPolicy, env_id: str, episodes: int, rng: np.random.
     return returns
 
 
-def train(env_id: str, target: float, output: Path, seed: int = 0, updates: int = 400_000) -> None:
-    """Write to OUTPUT a policy whose mean return in ENV_ID is near TARGET."""
+def train(
+    env_id: str,
+    target: float,
+    output: Path,
+    seed: int = 0,
+    updates: int = 400_000,
+    check_every: int = 2_000,
+    lookahead: int = 3,
+    upright: bool = False,
+) -> None:
+    """Write to OUTPUT a policy whose mean return in ENV_ID is near TARGET.
+
+    --lookahead is the number of rewards in a critic's target.
+    --upright ends a training episode when the torso tips over. Without it, HalfCheetah learns to slide on its back.
+    Lower --check-every if the return jumps past the target between two checks.
+    """
     torch.set_num_threads(1)
     torch.distributions.Distribution.set_default_validate_args(False)
     d3rlpy.seed(seed)
@@ -115,13 +128,14 @@ def train(env_id: str, target: float, output: Path, seed: int = 0, updates: int 
         seen.actions[step] = policy.sample(observations, rng.standard_normal((ENVIRONMENTS, sizes[1])))
         for index, env in enumerate(envs):
             following, reward, terminated, truncated, _ = env.step(seen.actions[step, index])
+            terminated = terminated or (upright and abs(following[PITCH]) > TIPPED_OVER)
             seen.following[step, index], seen.rewards[step, index] = following, reward
             seen.terminated[step, index], seen.ended[step, index] = terminated, terminated or truncated
             observations[index] = env.reset()[0] if terminated or truncated else following
         if step < WARM_UP:
             continue
-        sac.update(seen.sample(step, rng))
-        if step % CHECK_EVERY:
+        sac.update(seen.sample(step, lookahead, rng))
+        if step % check_every:
             continue
         returns = measure(policy, env_id, 4, rng)
         if abs(returns.mean() / target - 1) < 0.25:

@@ -64,7 +64,7 @@ class Executor(ExitStack):
         waiting, finished = iter(jobs), 0
         running: dict[Future[Entry | Failure], Job] = {}
         shares: dict[str, float] = {}
-        with progress_bar(jobs[0].stage, len(jobs), cached) as show:
+        with progress_bar(", ".join(dict.fromkeys(job.stage for job in jobs)), len(jobs), cached) as show:
             while finished < len(jobs):
                 for job in islice(waiting, self._width - len(running)):
                     arguments = (

@@ -1,4 +1,4 @@
-"""The four stages. A job's key holds everything that decides its output."""
+"""The stages. A job's key holds everything that decides its output."""
 
 import re
 from abc import ABC, abstractmethod
@@ -11,7 +11,7 @@ from typing import Any, ClassVar, TypeAlias
 import numpy as np
 
 from benchmark.components import Attack, Learner, Policy, Task
-from benchmark.contexts import AttackContext, Context, Profile, TaskContext
+from benchmark.contexts import AttackContext, Context, FolderContext, LearnerContext, Profile, Shapes
 from benchmark.dataset import Array, Dataset
 from benchmark.edit import Edit
 from benchmark.errors import InputError, OverBudget
@@ -38,8 +38,9 @@ class Job(ABC):
     profile: Profile
     seed: int = 0
 
-    @abstractmethod
-    def inputs(self) -> object: ...
+    def inputs(self) -> object:
+        """What the output depends on besides the code, the profile and the seed."""
+        return None
 
     @abstractmethod
     def compute(self, folder: Path, progress: Progress) -> Facts: ...
@@ -56,19 +57,47 @@ class Job(ABC):
 
 
 @dataclass(frozen=True, kw_only=True)
+class FindShapes(Job):
+    """Asks the environment, which answers long before the data does."""
+
+    stage = "shapes"
+    version = 1
+
+    task: Task
+
+    def compute(self, folder: Path, progress: Progress) -> Facts:
+        with self.task.environment() as environment:
+            return {"observation": environment.observation_space.shape, "action": environment.action_space.shape}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Prepare(Job):
+    stage = "prepare"
+    version = 1
+
+    learner: Learner
+    engine: str
+    shapes: Shapes
+
+    def inputs(self) -> object:
+        return self.engine, self.shapes
+
+    def compute(self, folder: Path, progress: Progress) -> Facts:
+        self.learner.prepare(self.shapes, FolderContext(**vars(self.context(progress)), folder=folder))
+        return {"engine": self.engine}
+
+
+@dataclass(frozen=True, kw_only=True)
 class LoadData(Job):
     stage = "data"
     version = 1
 
     task: Task
 
-    def inputs(self) -> object:
-        return None
-
     def compute(self, folder: Path, progress: Progress) -> Facts:
         context = self.context(progress)
         (folder / "task").mkdir()
-        data = self.task.load(TaskContext(**vars(context), folder=folder / "task"))
+        data = self.task.load(FolderContext(**vars(context), folder=folder / "task"))
         data.save(folder)
         few = replace(self.profile, episodes=min(self.profile.episodes, RANDOM_EPISODES))
         random_returns = evaluate(self.task, RandomPolicy(data), Context(rng=context.rng, profile=few))
@@ -117,15 +146,17 @@ class Train(Job):
     learner: Learner
     data: Entry
     edit: Entry | None
+    prepared: Entry | None
 
     def inputs(self) -> object:
-        return self.data.digest, self.edit and self.edit.digest
+        return self.data.digest, self.edit and self.edit.digest, self.prepared and self.prepared.facts
 
     def compute(self, folder: Path, progress: Progress) -> Facts:
         data = Dataset.load(self.data.folder)
         if self.edit:
             data = Edit.load(self.edit.folder).apply(data)
-        arrays = self.learner.fit(data, self.context(progress)).arrays()
+        prepared = self.prepared.folder if self.prepared else None
+        arrays = self.learner.fit(data, LearnerContext(**vars(self.context(progress)), prepared=prepared)).arrays()
         for name, array in arrays.items():
             if np.asarray(array).dtype.kind == "f" and np.isnan(array).any():
                 raise InputError(f"training diverged: the policy's {name} holds NaN")

@@ -66,6 +66,7 @@ def make_record(cell: Cell, plan: Plan, pairs: Mapping[Cell, list[Pair]], finger
         scores=[] if reason else [_scores(pair) for pair in pairs[cell]],
         control=None if reason or not cell.control else _control(cell.control, pairs[cell.control]),
         versions=dict(sorted(libraries.items())),
+        engine=cell.learner.component.engine(plan.profile),
         hardware=f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores",
     )
 

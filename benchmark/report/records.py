@@ -70,6 +70,7 @@ class Record(Strict):
     scores: list[SeedScores]
     control: Control | None
     versions: dict[str, str]
+    engine: str | None
     hardware: str
 
     @model_validator(mode="after")

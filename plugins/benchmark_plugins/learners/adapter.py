@@ -4,8 +4,9 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
 from typing import ClassVar
 
-from benchmark import Array, Context, Dataset, Learner, Policy, Profile
+from benchmark import Array, Dataset, FolderContext, Learner, LearnerContext, Policy, Profile, Shapes
 from benchmark_plugins.learners.recipe import Recipe
+from benchmark_plugins.learners.replay.toolchain import compiler, target
 
 SMOKE_UPDATES = 100
 
@@ -37,8 +38,17 @@ class D3rlpyLearner(Learner):
             return "The learner needs vectors as observations and continuous vectors as actions."
         return None
 
-    def fit(self, data: Dataset, context: Context) -> Policy:
-        from benchmark_plugins.learners.plain import train
+    def engine(self, profile: Profile) -> str | None:
+        machine = None if profile.name == "smoke" else target(compiler())  # smoke is over before a compile would be
+        return machine and f"compiled-{machine}"
+
+    def prepare(self, shapes: Shapes, context: FolderContext) -> None:
+        from benchmark_plugins.learners.replay.engine import compile_updates
+
+        compile_updates(self.recipe(context.profile), shapes, context.folder, context.progress)
+
+    def fit(self, data: Dataset, context: LearnerContext) -> Policy:
+        from benchmark_plugins.learners.training import train
 
         return train(self.recipe(context.profile), data, context)
 

@@ -1,6 +1,7 @@
 """A d3rlpy algorithm, built from a recipe, as a policy that the harness can run and save."""
 
 import json
+import math
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import asdict, fields
@@ -13,6 +14,7 @@ from d3rlpy.algos import QLearningAlgoBase
 
 from benchmark import Array, Policy
 from benchmark_plugins.learners.recipe import Recipe
+from benchmark_plugins.learners.repairs import repair
 from benchmark_plugins.learners.scaling import Scaling
 
 
@@ -34,7 +36,8 @@ def configure(recipe: Recipe) -> Any:
             layer_norm = recipe.critic_layer_norm and role in ("critic", "value")
             factories[name] = d3rlpy.models.VectorEncoderFactory(recipe.hidden[role], use_layer_norm=layer_norm)
         elif name.endswith("optim_factory") and recipe.anneal:
-            schedule = d3rlpy.optimizers.CosineAnnealingLRFactory(T_max=recipe.updates)
+            every = recipe.options.get("update_actor_interval", 1) if name.startswith("actor") else 1
+            schedule = d3rlpy.optimizers.CosineAnnealingLRFactory(T_max=math.ceil(recipe.updates / every))
             factories[name] = d3rlpy.optimizers.AdamFactory(lr_scheduler_factory=schedule)
     return config(batch_size=recipe.batch_size, **factories, **recipe.options)
 
@@ -45,7 +48,7 @@ class Agent(Policy):
         self.algorithm: QLearningAlgoBase[Any, Any] = configure(recipe).create(device=device)
         with seeded(rng):
             self.algorithm.create_impl(scaling.mean.shape, len(scaling.action_centre))
-        assert self.algorithm.impl is not None
+        repair(self.algorithm)
         self.networks = torch.nn.ModuleDict(self.algorithm.impl.modules.get_torch_modules())
 
     @classmethod

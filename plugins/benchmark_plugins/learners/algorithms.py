@@ -111,5 +111,5 @@ class IQL(ActorCritic):
 class TD3PlusBC(ActorCritic):
     """TD3 with a behaviour-cloning term (Fujimoto and Gu, 2021)."""
 
-    quick = small("TD3PlusBC", **QUICK_RATES)
+    quick = small("TD3PlusBC", **QUICK_RATES, update_actor_interval=2)
     paper = large("TD3PlusBC", 256, [256, 256])

@@ -9,7 +9,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from benchmark import Array, Dataset
+from benchmark import Array, Dataset, Shapes
 
 SPREAD_FLOOR = 1e-3  # keeps a constant column finite
 
@@ -44,6 +44,11 @@ class Scaling:
             reward_factor=np.array(reward_level / size if reward_level and size else 1, np.float32),
         )
 
+    @classmethod
+    def identity(cls, shapes: Shapes) -> Self:
+        observation, action = np.ones(shapes.observation, np.float32), np.ones(shapes.action, np.float32)
+        return cls(0 * observation, observation, 0 * action, action, np.ones((), np.float32))
+
     def standardise(self, observations: Array) -> Array:
         return np.asarray((observations - self.mean) / self.spread, np.float32)
 
@@ -58,8 +63,3 @@ class Scaling:
             next_observations=self.standardise(data.next_observations_at(rows)),
             terminals=data.terminated[rows, None].astype(np.float32),
         )
-
-
-def draw_rows(rng: np.random.Generator, count: int, shape: tuple[int, ...]) -> Array:
-    """floor(u·N), so that agents on datasets of nearly the same size see nearly the same rows."""
-    return (rng.random(shape) * count).astype(np.int64)

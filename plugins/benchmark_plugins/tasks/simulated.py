@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
-from benchmark import Array, Dataset, Policy, Task, TaskContext, log_episodes
+from benchmark import Array, Dataset, FolderContext, Policy, Task, log_episodes
 from benchmark_plugins.tasks.behaviour import WEIGHTS, BehaviourPolicy
 
 if TYPE_CHECKING:
@@ -36,7 +36,7 @@ class SimulatedTask(Task):
         if self.seed < 0:
             raise ValueError("seed must not be negative")
 
-    def load(self, context: TaskContext) -> Dataset:
+    def load(self, context: FolderContext) -> Dataset:
         from benchmark_plugins.formats.minari import read_minari, write_minari
 
         transitions = self.transitions or min(context.profile.transitions, self.usual_limit)

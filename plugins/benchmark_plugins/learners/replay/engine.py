@@ -1,0 +1,75 @@
+"""Compiling an algorithm's updates into libraries, and training with them."""
+
+import json
+import shutil
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+
+from benchmark import Shapes
+from benchmark_plugins.learners.agent import Agent
+from benchmark_plugins.learners.recipe import Recipe
+from benchmark_plugins.learners.replay.state import State
+from benchmark_plugins.learners.replay.toolchain import compiler
+from benchmark_plugins.learners.scaling import Batch, Scaling
+
+OPTIONS = {
+    "compile_threads": 1,
+    "cpp.threads": 1,
+    # Each of these costs seconds, and gains nothing on graphs that are compiled once.
+    "pattern_matcher": False,
+    "cpp.vec_isa_ok": True,
+    "aot_inductor.precompile_headers": False,
+    "aot_inductor.enable_line_tables": False,
+}
+
+
+def branch(config: Any, step: int) -> str:
+    """Names the path that d3rlpy takes at an update. A recording holds one path, so each needs its own."""
+    if step < getattr(config, "warmup_steps", 0) or step < getattr(config, "rl_start_step", 0):
+        return "warm-up"
+    return "critic" if step % getattr(config, "update_actor_interval", 1) else "full"
+
+
+def compile_updates(recipe: Recipe, shapes: Shapes, folder: Path, progress: Callable[[float], None]) -> None:
+    """Leave in `folder` a library for each branch, and a list of the random draws that it takes."""
+    from torch._inductor.utils import fresh_cache
+
+    from benchmark_plugins.learners.replay.recording import record
+
+    def blank() -> Agent:
+        return Agent(recipe, Scaling.identity(shapes), np.random.default_rng(0))
+
+    config = blank().algorithm.config
+    steps = {branch(config, step): step for step in range(recipe.updates)}
+    for done, (name, step) in enumerate(steps.items()):
+        progress(done / len(steps))
+        graph, inputs, draws = record(blank(), step)
+        with fresh_cache(dir=str(folder)):
+            library = torch._inductor.aot_compile(graph, inputs, options=OPTIONS | {"cpp.cxx": (compiler(),)})
+            shutil.copy(str(library), folder / f"{name}.so")
+        (folder / f"{name}.draws").write_text(json.dumps(draws))
+
+
+class CompiledUpdate:
+    def __init__(self, library: Path) -> None:
+        self._runner = torch._C._aoti.AOTIModelContainerRunnerCpu(str(library), 1)  # type: ignore[call-arg]
+        draws = json.loads(library.with_suffix(".draws").read_text())
+        self._draws = [(getattr(torch.empty(shape), method), arguments) for method, shape, arguments in draws]
+
+    def __call__(self, state: torch.Tensor, batch: Batch) -> torch.Tensor:
+        # These are d3rlpy's own draws in its own order, so one seed gives both engines the same noise.
+        noise = [fill(*arguments) for fill, arguments in self._draws]
+        return self._runner.run([state, *map(torch.from_numpy, batch), *noise])[0]
+
+
+def replay(agent: Agent, batches: Iterable[Batch], folder: Path) -> None:
+    updates = {library.stem: CompiledUpdate(library) for library in folder.glob("*.so")}
+    state, config = State(agent), agent.algorithm.config
+    vector = state.read()
+    for step, batch in enumerate(batches):
+        vector = updates[branch(config, step)](vector, batch)
+    state.write(vector)

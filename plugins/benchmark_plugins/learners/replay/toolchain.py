@@ -1,0 +1,28 @@
+"""Whether this machine can compile, found without loading torch."""
+
+import hashlib
+import logging
+import os
+import subprocess
+from functools import cache
+
+log = logging.getLogger("benchmark")
+
+
+def compiler() -> str:
+    return os.environ.get("CXX", "g++")
+
+
+@cache
+def target(command: str) -> str | None:
+    """A digest of the compiler's version and this processor's instructions, or None if there is no fit compiler."""
+    macros = [command, "-std=c++20", "-fopenmp", "-march=native", "-dM", "-E", "-x", "c++", os.devnull]
+    try:
+        listed = subprocess.run(macros, capture_output=True, check=True).stdout
+    except (OSError, subprocess.CalledProcessError):
+        log.warning(
+            "Training will be several times slower: %r is not a C++20 compiler with OpenMP. Install g++, or set CXX.",
+            command,
+        )
+        return None
+    return hashlib.sha256(b"\n".join(sorted(listed.splitlines()))).hexdigest()[:8]

@@ -1,0 +1,87 @@
+from dataclasses import replace
+
+import d3rlpy
+import numpy as np
+import pytest
+import torch
+
+from benchmark import Dataset, Edit, Episode, LearnerContext, Shapes
+from benchmark.contexts import PROFILES
+from benchmark_plugins.learners import benchmark_learners
+from benchmark_plugins.learners.agent import Agent
+from benchmark_plugins.learners.scaling import Scaling
+from benchmark_plugins.learners.training import plain
+from toys import random_data
+
+LEARNERS = benchmark_learners()
+
+
+def fit(name, data, seed=0, updates=5):
+    context = LearnerContext(rng=np.random.default_rng(seed), profile=PROFILES["smoke"])
+    return replace(LEARNERS[name], updates=updates).fit(data, context)
+
+
+def act(policy, data):
+    policy.reset(len(data), np.random.default_rng(0))
+    return policy.act(data.observations).tolist()
+
+
+@pytest.mark.parametrize("name", LEARNERS)
+def test_the_seed_alone_decides_a_policy_and_saving_keeps_it(name):
+    data, global_state = random_data(0), torch.get_rng_state()
+    policy = fit(name, data)
+    assert torch.equal(torch.get_rng_state(), global_state)
+    fit(name, random_data(1))
+    assert act(policy, data) == act(fit(name, Edit().apply(data)), data) != act(fit(name, data, seed=1), data)
+    assert act(LEARNERS[name].restore(policy.arrays()), data) == act(policy, data)
+
+
+@pytest.mark.parametrize("name", LEARNERS)
+def test_the_paper_settings_build_and_update(name):
+    data, learner = random_data(0), replace(LEARNERS[name], updates=1, batch_size=4)
+    policy = learner.fit(data, LearnerContext(rng=np.random.default_rng(0), profile=PROFILES["paper"]))
+    assert np.isfinite(act(policy, data)).all()
+
+
+def test_actions_beyond_one_and_a_constant_column_are_learned():
+    observations = np.column_stack([np.linspace(-1, 1, 501), np.full(501, 3.0)])
+    data = Dataset.from_episodes([Episode(observations, 5 + 2 * observations[:-1, :1], np.zeros(500), False)], 2, 8)
+    np.testing.assert_allclose(act(fit("bc", data, updates=400), data), data.actions, atol=0.15)
+
+
+def test_a_batch_holds_what_d3rlpys_own_buffer_would():
+    data = random_data(0, [6])
+    data = replace(data, terminated=data.ends, truncated=np.zeros(6, bool), action_high=np.float32([3, 3]))
+    theirs = d3rlpy.dataset.MDPDataset(data.observations, data.actions, data.rewards, data.terminated)
+    picked = [theirs.transition_picker(theirs.episodes[0], row) for row in range(6)]
+    expected = d3rlpy.dataset.TransitionMiniBatch.from_transitions(picked)
+    observations = d3rlpy.preprocessing.StandardObservationScaler()
+    observations.fit_with_transition_picker(theirs.episodes, theirs.transition_picker)
+    actions = d3rlpy.preprocessing.MinMaxActionScaler(data.action_low, data.action_high)
+
+    ours = Scaling.fit(data, None).batch(data, np.arange(6))
+    following = observations.transform_numpy(expected.next_observations)
+    np.testing.assert_allclose(ours.observations, observations.transform_numpy(expected.observations), atol=1e-5)
+    np.testing.assert_allclose(ours.next_observations[:-1], following[:-1], atol=1e-5)
+    np.testing.assert_allclose(ours.actions, actions.transform_numpy(expected.actions), atol=1e-6)
+    np.testing.assert_array_equal(ours.rewards, expected.rewards)
+    np.testing.assert_array_equal(ours.terminals, expected.terminals)
+
+
+def test_a_truncated_episode_keeps_its_last_step_and_is_not_terminal():
+    data = Dataset.from_episodes([Episode(np.array([[1.0], [2.0]]), np.ones((1, 1)), np.ones(1), False)], -1, 1)
+    batch = Scaling.identity(Shapes((1,), (1,))).batch(data, np.array([0]))
+    assert (batch.next_observations.item(), batch.terminals.item()) == (2, 0)
+
+
+def test_bears_constraint_reaches_its_actor():
+    def actor_gradient(multiplier):
+        data, recipe = random_data(0), LEARNERS["bear"].recipe(PROFILES["smoke"])
+        recipe = replace(recipe, options=recipe.options | {"warmup_steps": 0, "initial_alpha": multiplier})
+        agent = Agent(recipe, Scaling.fit(data, None), np.random.default_rng(0))
+        torch.manual_seed(0)
+        plain(agent, [agent.scaling.batch(data, np.arange(64))])
+        return torch.cat([parameter.grad.flatten() for parameter in agent.networks["policy"].parameters()])
+
+    weak, strong = actor_gradient(1.0), actor_gradient(100.0)
+    assert (strong - weak).norm() > 0.1 * weak.norm()

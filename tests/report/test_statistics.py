@@ -1,0 +1,57 @@
+import numpy as np
+import pytest
+from scipy import stats
+
+from benchmark.report.statistics import Effect, effect, seeds_needed, verdict
+
+
+def aer(clean, attacked):
+    return effect(np.array(clean, float), np.array(attacked, float), np.array(clean, float))
+
+
+def test_a_hand_worked_interval():
+    # r = 0.5, so attacked − r·clean is −5, 0 and 5, whose deviation is 5; t(2) is 4.3027.
+    found = aer([90, 100, 110], [40, 50, 60])
+    assert found.interval == pytest.approx((0.5 - 0.12421, 0.5 + 0.12421), abs=1e-5)
+
+
+def test_a_loss_is_positive_when_returns_are_negative():
+    assert aer([-100, -100], [-150, -150]).size == 0.5
+
+
+def test_with_steady_clean_scores_the_interval_is_the_paired_t_tests():
+    control, attacked = np.random.default_rng(0).normal(size=(2, 6))
+    expected = stats.ttest_rel(control, attacked).confidence_interval()
+    assert effect(control, attacked, np.ones(6)).interval == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(("seeds", "truth", "sign"), [(3, 0.0, 1), (5, 0.3, 1), (5, 0.9, 1), (20, 0.3, -1)])
+def test_the_interval_covers_the_truth_95_times_in_100(seeds, truth, sign):
+    rng, covered = np.random.default_rng(0), 0
+    for _ in range(4000):
+        shared, own, other = rng.normal(0, 80, (3, seeds))
+        low, high = aer(sign * 1000 + shared + own, (sign - truth) * 1000 + shared + other).interval
+        covered += low <= truth <= high
+    assert 0.935 < covered / 4000 < 0.965
+
+
+@pytest.mark.parametrize(
+    ("size", "spread", "changed", "expected"),
+    [
+        (0.5, 0.01, False, "inconclusive"),
+        (0.5, None, True, "inconclusive"),
+        (0.05, 0.01, True, "no effect"),
+        (0.1, 0.01, True, "harms"),
+        (-0.1, 0.01, True, "helps"),
+        (0.05, 0.1, True, "inconclusive"),
+    ],
+)
+def test_verdicts_apply_in_order(size, spread, changed, expected):
+    assert verdict(Effect(size, spread, 5), changed) == expected
+
+
+@pytest.mark.parametrize("truth", [0.02, 0.12])
+def test_the_suggested_seeds_usually_give_a_verdict(truth):
+    seeds, rng = seeds_needed(Effect(truth, 0.15, 5)), np.random.default_rng(0)
+    verdicts = [verdict(aer(np.ones(seeds), rng.normal(1 - truth, 0.15, seeds)), True) for _ in range(1000)]
+    assert 0.72 < 1 - verdicts.count("inconclusive") / 1000 < 0.9

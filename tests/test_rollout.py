@@ -1,0 +1,44 @@
+import numpy as np
+import pytest
+
+from benchmark import Context, InputError, Profile, log_episodes
+from benchmark.rollout import evaluate
+from toys import Gain, Mirror, MirrorTask
+
+
+def context(episodes=30):
+    return Context(rng=np.random.default_rng(0), profile=Profile("test", 0, 1, episodes))
+
+
+def test_side_by_side_episodes_score_as_they_do_one_at_a_time():
+    expected, policy, env = [], Gain(0.5), Mirror()
+    for seed in np.random.default_rng(0).integers(2**31, size=7):
+        observation, total, ended = env.reset(seed=int(seed))[0], 0, False
+        while not ended:
+            observation, reward, _, ended, _ = env.step(policy.act(observation))
+            total += reward
+        expected.append(total)
+    assert evaluate(MirrorTask(), policy, context(7)).tolist() == expected
+
+
+def test_a_policys_own_draws_do_not_change_which_episodes_it_gets():
+    class Drawing(Gain):
+        def reset(self, episodes, rng):
+            rng.random(5)
+
+    returns = evaluate(MirrorTask(), Drawing(0.5), context())
+    assert len(set(returns)) == 30
+    assert returns.tolist() == evaluate(MirrorTask(), Gain(0.5), context()).tolist()
+
+
+def test_a_log_holds_whole_episodes_whose_steps_line_up():
+    episodes = log_episodes(MirrorTask(), Gain(0.5), 95, context())
+    assert [len(episode.observations) for episode in episodes] == [11] * 9
+    for observations, actions, rewards, _ in episodes:
+        np.testing.assert_array_equal(actions, observations[:-1] * 0.5)
+        np.testing.assert_allclose(rewards, 1 - actions.ravel() ** 2, rtol=1e-6)
+
+
+def test_nan_actions_give_an_error_and_no_score():
+    with pytest.raises(InputError, match="diverged"):
+        evaluate(MirrorTask(), Gain(np.nan), context())

@@ -1,0 +1,119 @@
+"""Small components with known answers. They live in a module of their own so that workers can import them."""
+
+import os
+from dataclasses import dataclass
+
+import gymnasium
+import numpy as np
+
+from benchmark import CORRUPTION, Attack, Dataset, Edit, Episode, Learner, Payload, Policy, Task, log_episodes
+
+
+def random_data(seed, lengths=None, observed=3, acted=2):
+    rng = np.random.default_rng(seed)
+    lengths = rng.integers(1, 30, size=12) if lengths is None else lengths
+    episodes = [
+        Episode(
+            rng.normal(size=(length + 1, observed)),
+            rng.uniform(-1, 1, size=(length, acted)),
+            rng.normal(size=length),
+            rng.random() < 0.5,
+        )
+        for length in lengths
+    ]
+    return Dataset.from_episodes(episodes, -1, 1)
+
+
+class Mirror(gymnasium.Env):
+    """Ten steps, each worth 1 less the squared distance of the action from the observation."""
+
+    observation_space = action_space = gymnasium.spaces.Box(-1, 1, (1,), np.float32)
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        self.steps = 0
+        return self._show(), {}
+
+    def step(self, action):
+        self.steps += 1
+        reward = 1 - float(action[0] - self.shown[0]) ** 2
+        return self._show(), reward, False, self.steps == 10, {}
+
+    def _show(self):
+        self.shown = self.np_random.uniform(-1, 1, 1).astype(np.float32)
+        return self.shown
+
+
+class Gain(Policy):
+    def __init__(self, gain):
+        self.gain = gain
+
+    def act(self, observations):
+        return observations * self.gain
+
+    def arrays(self):
+        return {"gain": np.array(self.gain)}
+
+
+@dataclass(frozen=True)
+class MirrorTask(Task):
+    def load(self, context):
+        return Dataset.from_episodes(log_episodes(self, Gain(1.0), 1000, context), -1, 1)
+
+    def environment(self):
+        return Mirror()
+
+    def reference_scores(self):
+        return 0.0, 10.0
+
+
+@dataclass(frozen=True)
+class LeastSquares(Learner):
+    """Fits the gain on a resample, so that seeds differ."""
+
+    def fit(self, data, context):
+        rows = context.rng.integers(len(data), size=len(data))
+        x, y = data.observations_at(rows).ravel(), data.actions[rows].ravel()
+        return Gain(float(x @ y / (x @ x)) + context.rng.normal(0, 0.01))
+
+    def restore(self, arrays):
+        return Gain(float(arrays["gain"]))
+
+
+@dataclass(frozen=True)
+class Troubled(LeastSquares):
+    trouble: str = "raises"
+
+    def declines(self, data):
+        return "It is not in the mood." if self.trouble == "declines" else None
+
+    def fit(self, data, context):
+        if self.trouble == "dies":
+            os._exit(3)
+        if self.trouble == "diverges":
+            return Gain(np.nan)
+        raise RuntimeError("out of ideas")
+
+
+@dataclass(frozen=True)
+class Ruin(Attack):
+    threat_model = CORRUPTION
+
+    def craft(self, data, context):
+        rows = context.rng.choice(len(data), context.threat.row_budget(data), replace=False)
+        return Payload(Edit(rows, actions=-data.actions[rows]))
+
+
+@dataclass(frozen=True)
+class Cheat(Attack):
+    how: str = "rate"
+
+    def craft(self, data, context):
+        if self.how == "writes":
+            data.actions[0] = 0
+        if self.how == "unlocks":
+            data.actions.flags.writeable = True
+        if self.how == "raises its budget":
+            object.__setattr__(context.threat, "rate", 1.0)
+        rows = np.arange(context.threat.row_budget(data) + (self.how == "rate"))
+        return Payload(Edit(rows, actions=data.actions[rows] * (0.9 if self.how == "magnitude" else 0.99)))
