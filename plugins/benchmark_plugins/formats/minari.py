@@ -17,6 +17,7 @@ def write_minari(
     folder: Path, episodes: Sequence[Episode], environment: gymnasium.Env[Any, Any], **metadata: object
 ) -> None:
     """The folder's name is the dataset's id. Minari's own `create_dataset` would write under the user's Minari root."""
+    folder = folder.absolute()  # Minari fails on a relative path
     folder.mkdir()
     storage = MinariStorage.new(
         folder / "data", environment.observation_space, environment.action_space, environment.spec, jpeg_encoding=False

@@ -56,7 +56,7 @@ def compile_updates(recipe: Recipe, shapes: Shapes, folder: Path, progress: Call
 
 class CompiledUpdate:
     def __init__(self, library: Path) -> None:
-        self._runner = torch._C._aoti.AOTIModelContainerRunnerCpu(str(library), 1)  # type: ignore[call-arg]
+        self._runner = torch._C._aoti.AOTIModelContainerRunnerCpu(str(library), 1)
         draws = json.loads(library.with_suffix(".draws").read_text())
         self._draws = [(getattr(torch.empty(shape), method), arguments) for method, shape, arguments in draws]
 
