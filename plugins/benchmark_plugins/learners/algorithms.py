@@ -58,10 +58,12 @@ class BEAR(ActorCritic):
         "BEAR",
         **QUICK_RATES,
         imitator_learning_rate=3e-3,
-        temp_learning_rate=3e-3,
+        temp_learning_rate=0,  # an entropy target widens the policy past its constraint
+        initial_alpha=100,
         n_action_samples=10,
         n_target_samples=2,
-        warmup_steps=5_000,
+        initial_temperature=1e-3,
+        warmup_steps=0,
     )
     paper = large(
         "BEAR",
@@ -79,7 +81,7 @@ class BEAR(ActorCritic):
 class BCQ(ActorCritic):
     """Batch-constrained Q-learning (Fujimoto et al., 2019)."""
 
-    quick = small("BCQ", **QUICK_RATES, imitator_learning_rate=3e-3, n_action_samples=2)
+    quick = small("BCQ", **QUICK_RATES, imitator_learning_rate=3e-3, n_action_samples=2, action_flexibility=0.02)
     paper = large(
         "BCQ",
         100,
@@ -95,7 +97,7 @@ class BCQ(ActorCritic):
 class AWAC(ActorCritic):
     """Advantage-weighted actor-critic (Nair et al., 2020)."""
 
-    quick = small("AWAC", **QUICK_RATES)
+    quick = small("AWAC", reward_level=0.3, **QUICK_RATES)
     paper = large("AWAC", 1024, [256, 256])
 
 
@@ -103,7 +105,7 @@ class AWAC(ActorCritic):
 class IQL(ActorCritic):
     """Implicit Q-learning (Kostrikov et al., 2022)."""
 
-    quick = small("IQL", **QUICK_RATES)
+    quick = small("IQL", reward_level=0.3, **QUICK_RATES)
     paper = large("IQL", 256, [256, 256])
 
 
@@ -111,5 +113,5 @@ class IQL(ActorCritic):
 class TD3PlusBC(ActorCritic):
     """TD3 with a behaviour-cloning term (Fujimoto and Gu, 2021)."""
 
-    quick = small("TD3PlusBC", **QUICK_RATES, update_actor_interval=2)
+    quick = small("TD3PlusBC", **QUICK_RATES, alpha=0.5, update_actor_interval=2)
     paper = large("TD3PlusBC", 256, [256, 256])

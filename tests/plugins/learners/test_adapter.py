@@ -1,4 +1,5 @@
 from dataclasses import replace
+from types import SimpleNamespace
 
 import d3rlpy
 import numpy as np
@@ -85,3 +86,18 @@ def test_bears_constraint_reaches_its_actor():
 
     weak, strong = actor_gradient(1.0), actor_gradient(100.0)
     assert (strong - weak).norm() > 0.1 * weak.norm()
+
+
+@pytest.mark.parametrize("name", ["bcq", "bear"])
+def test_the_action_decoder_squashes_when_told_to(name):
+    decoder = fit(name, random_data(0)).networks["vae_decoder"]
+    inputs = torch.full((1, 3), 50.0), torch.zeros(1, 4)
+    assert torch.equal(decoder(*inputs), torch.tanh(decoder(*inputs, with_squash=False)))
+
+
+def test_awacs_target_has_no_entropy_term():
+    agent = fit("awac", random_data(0))
+    for parameter in agent.networks["targ_q_funcs"].parameters():
+        parameter.data.zero_()
+    target = agent.algorithm.impl.compute_target(SimpleNamespace(next_observations=torch.ones(8, 3)))
+    assert target.abs().max() < 1e-9

@@ -1,0 +1,21 @@
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+PAGES = sorted((Path(__file__).parents[1] / "docs").glob("*.md"))
+EXAMPLES = {
+    f"{page.stem}-{number}": code
+    for page in PAGES
+    for number, code in enumerate(re.findall(r"```python\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL))
+}
+
+
+@pytest.mark.parametrize("name", EXAMPLES)
+def test_a_python_example_runs_with_no_failed_cell(name):
+    result = subprocess.run([sys.executable, "-c", EXAMPLES[name]], capture_output=True, text=True)
+    assert result.returncode == 0, result.stderr
+    assert "noise" in result.stdout
+    assert "failed" not in result.stderr
