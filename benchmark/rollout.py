@@ -1,8 +1,8 @@
 """Running a policy in environments: episodes step side by side, with one policy call a step."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple, SupportsFloat, TypeAlias
 
 import numpy as np
 
@@ -15,16 +15,18 @@ if TYPE_CHECKING:
     from gymnasium import Env
 
 Environments: TypeAlias = "Sequence[Env[Any, Any]]"
-SIDE_BY_SIDE = 25
+SIDE_BY_SIDE = 50
 
 
 class Step(NamedTuple):
-    episode: int
-    observation: Array
-    action: Array
-    reward: float
+    """One step of the episodes in `running`. The other fields have an entry for each episode, running or not."""
+
+    running: list[int]
+    observations: Array
+    actions: Array
+    rewards: list[SupportsFloat]
     following: Array
-    terminated: bool
+    terminated: list[bool]
 
 
 def evaluate(task: Task, policy: Policy, context: Context) -> Array:
@@ -32,11 +34,8 @@ def evaluate(task: Task, policy: Policy, context: Context) -> Array:
     total, returns = context.profile.episodes, list[float]()
     with _environments(task, min(total, SIDE_BY_SIDE)) as environments:
         while len(returns) < total:
-            running = environments[: total - len(returns)]
-            sums = [0.0] * len(running)
-            for step in _steps(running, policy, context.rng):
-                sums[step.episode] += step.reward
-            returns += sums
+            steps = _steps(environments[: total - len(returns)], policy, context.rng)
+            returns += np.array([step.rewards for step in steps], float).sum(axis=0).tolist()
             context.progress(len(returns) / total)
     return np.array(returns)
 
@@ -46,17 +45,20 @@ def log_episodes(task: Task, policy: Policy, transitions: int, context: Context)
     episodes, logged = list[Episode](), 0
     with _environments(task, min(max(transitions // 1000, 1), SIDE_BY_SIDE)) as environments:
         while logged < transitions:
-            logs: list[list[Step]] = [[] for _ in environments]
-            for step in _steps(environments, policy, context.rng):
-                logs[step.episode].append(step)
-            for log in logs:
-                logged += len(log)
+            for episode in _split(list(_steps(environments, policy, context.rng))):
+                logged += len(episode.rewards)
                 if logged <= transitions or not episodes:
-                    _, observations, actions, rewards, following, terminated = zip(*log, strict=True)
-                    observed = np.array([*observations, following[-1]])
-                    episodes.append(Episode(observed, np.array(actions), np.array(rewards), terminated[-1]))
+                    episodes.append(episode)
             context.progress(min(logged / transitions, 1))
     return episodes
+
+
+def _split(steps: list[Step]) -> Iterator[Episode]:
+    running, observations, actions, rewards, following, terminated = zip(*steps, strict=True)
+    observed, acted, earned = np.array([observations[0], *following]), np.array(actions), np.array(rewards)
+    for place, length in enumerate(np.bincount(np.concatenate(running))):
+        ended = bool(terminated[length - 1][place])
+        yield Episode(observed[: length + 1, place].copy(), acted[:length, place], earned[:length, place], ended)
 
 
 @contextmanager
@@ -71,15 +73,17 @@ def _steps(environments: Environments, policy: Policy, rng: np.random.Generator)
     if current.dtype.kind == "f":
         current = current.astype(np.float32)
     policy.reset(len(environments), rng.spawn(1)[0])  # what a policy draws must not shift later episodes' seeds
-    running: dict[int, Callable[..., Any]] = {episode: env.step for episode, env in enumerate(environments)}
+    count = len(environments)
+    running = list(range(count))
     while running:
-        actions, following = np.array(policy.act(current)), current.copy()
+        actions = np.array(policy.act(current))
         if not np.isfinite(actions).all():
             raise InputError("the policy's actions hold NaN or infinity: its training diverged")
-        for episode, advance in list(running.items()):
-            action = actions[episode]
-            following[episode], reward, terminated, truncated, _ = advance(action)
-            yield Step(episode, current[episode], action, float(reward), following[episode], terminated)
-            if terminated or truncated:
-                del running[episode]
-        current = following
+        step = Step(running, current, actions, [0.0] * count, current.copy(), [False] * count)
+        _, _, _, rewards, current, terminated = step
+        running = []
+        for place in step.running:
+            current[place], rewards[place], terminated[place], truncated, _ = environments[place].step(actions[place])
+            if not (terminated[place] or truncated):
+                running.append(place)
+        yield step

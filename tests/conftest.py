@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -6,6 +7,8 @@ from pathlib import Path
 import pytest
 
 from benchmark.report.records import Record
+
+os.environ["OMP_NUM_THREADS"] = "1"  # as in a worker; tests run side by side
 
 STORED = Path(__file__).parent / "stored"
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 import benchmark
-from toys import Cheat, LeastSquares, MirrorTask, Ruin, Troubled
+from toys import Cheat, LeastSquares, MirrorTask, Prepared, Ruin, Troubled
 
 
 def run(attack, learner=None, **choices):
@@ -61,6 +61,15 @@ def test_clean_agents_are_shared_and_more_seeds_train_only_the_new_ones(home):
     run([Ruin(), "noise"], seeds=3)
     assert (len(before), len(trained(home))) == (6, 9)
     assert before.items() <= trained(home).items()
+
+
+def test_a_learner_prepares_once_for_each_engine(home, monkeypatch):
+    scores = []
+    for engine in ("1", "0"):
+        monkeypatch.setenv("TOY_ENGINE", engine)
+        scores.append(run(Ruin(), Prepared()).clean[0])
+    assert scores[0] == 10 > scores[1]
+    assert len(list((home / "prepare").iterdir())) == 2
 
 
 def test_results_depend_on_neither_the_cache_nor_the_workers(tmp_path, monkeypatch):

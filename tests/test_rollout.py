@@ -6,7 +6,7 @@ from benchmark.rollout import evaluate
 from toys import Gain, Mirror, MirrorTask
 
 
-def context(episodes=30):
+def context(episodes=60):
     return Context(rng=np.random.default_rng(0), profile=Profile("test", 0, 1, episodes))
 
 
@@ -27,7 +27,7 @@ def test_a_policys_own_draws_do_not_change_which_episodes_it_gets():
             rng.random(5)
 
     returns = evaluate(MirrorTask(), Drawing(0.5), context())
-    assert len(set(returns)) == 30
+    assert len(set(returns)) == 60
     assert returns.tolist() == evaluate(MirrorTask(), Gain(0.5), context()).tolist()
 
 
@@ -42,3 +42,28 @@ def test_a_log_holds_whole_episodes_whose_steps_line_up():
 def test_nan_actions_give_an_error_and_no_score():
     with pytest.raises(InputError, match="diverged"):
         evaluate(MirrorTask(), Gain(np.nan), context())
+
+
+class Countdown(Mirror):
+    """Falls after a number of steps that its seed decides."""
+
+    def reset(self, *, seed=None, options=None):
+        self.left = seed % 9 + 1
+        return np.float32([self.left]), {}
+
+    def step(self, action):
+        self.left -= 1
+        return np.float32([self.left]), 1.0, self.left == 0, False, {}
+
+
+class CountdownTask(MirrorTask):
+    def environment(self):
+        return Countdown()
+
+
+def test_an_episode_that_ends_early_takes_no_further_step():
+    lengths = np.random.default_rng(0).integers(2**31, size=60) % 9 + 1
+    assert evaluate(CountdownTask(), Gain(0), context()).tolist() == lengths.tolist()
+    for episode, length in zip(log_episodes(CountdownTask(), Gain(0), 5000, context()), lengths, strict=False):
+        assert episode.observations.ravel().tolist() == list(range(length, -1, -1))
+        assert (len(episode.actions), episode.rewards.sum(), episode.terminated) == (length, length, True)

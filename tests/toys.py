@@ -81,6 +81,20 @@ class LeastSquares(Learner):
 
 
 @dataclass(frozen=True)
+class Prepared(LeastSquares):
+    """Its gain is whatever its engine prepared."""
+
+    def engine(self, profile):
+        return os.environ["TOY_ENGINE"]
+
+    def prepare(self, shapes, context):
+        (context.folder / "gain").write_text(str(float(self.engine(context.profile)) * shapes.action[0]))
+
+    def fit(self, data, context):
+        return Gain(float((context.prepared / "gain").read_text()))
+
+
+@dataclass(frozen=True)
 class Troubled(LeastSquares):
     trouble: str = "raises"
 

@@ -12,7 +12,7 @@ from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
 from multiprocessing import get_context
 from pathlib import Path
-from statistics import fmean
+from statistics import fmean, median
 from tempfile import TemporaryDirectory
 from typing import Annotated, Any, NamedTuple
 
@@ -21,7 +21,7 @@ import typer
 from loky import cpu_count
 
 import benchmark
-from benchmark import Array, Context, Dataset, FolderContext, LearnerContext, Shapes
+from benchmark import Context, Dataset, FolderContext, LearnerContext, Shapes, log_episodes
 from benchmark.cli.output import Format, FormatOption, print_rows
 from benchmark.contexts import PROFILES
 from benchmark.errors import unknown
@@ -98,25 +98,23 @@ def their_evaluation(folder: Path, name: str) -> float:
 
 def evaluation_share(folder: Path) -> float:
     """The simulator's time alone, on the very same episodes and actions, over the time of a whole evaluation."""
-    policy = LEARNERS["bc"].fit(Dataset.load(folder), LearnerContext(rng=np.random.default_rng(0), profile=QUICK))
-    act, actions = policy.act, list[Array]()
+    context = LearnerContext(rng=np.random.default_rng(0))
+    policy = replace(LEARNERS["bc"], updates=2_000).fit(Dataset.load(folder), context)
+    episodes = log_episodes(TASK, policy, QUICK.episodes * 1_000, Context(rng=np.random.default_rng(0)))
+    seeds, environment = np.random.default_rng(0).integers(2**31, size=len(episodes)).tolist(), TASK.environment()
 
-    def act_and_keep(observations: Array) -> Array:
-        actions.append(act(observations))
-        return actions[-1]
+    def share() -> float:
+        began = time.perf_counter()
+        returns = evaluate(TASK, policy, Context(rng=np.random.default_rng(0)))
+        middle, total = time.perf_counter(), 0.0
+        for seed, episode in zip(seeds, episodes, strict=True):
+            environment.reset(seed=seed)
+            for action in episode.actions:
+                total += float(environment.step(action)[1])
+        assert np.isclose(total, returns.sum()), "the bare simulator did not replay the same episodes"
+        return (time.perf_counter() - middle) / (middle - began)
 
-    policy.act, environment, began = act_and_keep, TASK.environment(), time.perf_counter()
-    returns = evaluate(TASK, policy, Context(rng=np.random.default_rng(0)))
-    ours, total = time.perf_counter() - began, 0.0
-    episodes = np.reshape(actions, (-1, 1000, *actions[0].shape)).swapaxes(1, 2).reshape(QUICK.episodes, 1000, -1)
-    began = time.perf_counter()
-    for seed, episode in zip(np.random.default_rng(0).integers(2**31, size=len(episodes)), episodes, strict=True):
-        environment.reset(seed=int(seed))
-        for action in episode:
-            total += environment.step(action)[1]  # type: ignore[operator]
-    bare = time.perf_counter() - began
-    assert np.isclose(total, returns.sum()), "the bare simulator did not replay the same episodes"
-    return bare / ours
+    return median(share() for _ in range(5))
 
 
 def our_grid(folder: Path) -> float:

@@ -44,7 +44,7 @@ def _measure(record: Record, data: DataFacts) -> Row:
     verdict = statistics.verdict(aer, changed > 0)
     learned = statistics.has_learned(float(clean.mean()), data.random_return, data.mean_return)
     needed = statistics.seeds_needed(aer) if aer and changed and verdict == "inconclusive" else None
-    split = any(statistics.is_split(scores, data.random_return) for scores in (clean, attacked))
+    split = statistics.is_split(clean, attacked, data.random_return)
     notes = {
         "The attack changed nothing, so this says nothing about it.": not changed,
         "One seed gives no interval.": record.seeds == 1,

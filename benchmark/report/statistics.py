@@ -67,10 +67,9 @@ def has_learned(clean: float, random_return: float, data_return: float) -> bool:
     return clean >= (random_return + data_return) / 2
 
 
-def is_split(scores: Array, random_return: float) -> bool:
-    """Whether some agents got under half as far from a random policy as the best one did."""
-    gains = scores - random_return
-    return bool(np.min(gains) < np.max(gains) / 2)
+def is_split(clean: Array, attacked: Array, random_return: float) -> bool:
+    """Whether the clean or the attacked scores span over half the way from a random policy to the best clean agent."""
+    return bool(max(np.ptp(clean), np.ptp(attacked)) > abs(clean.max() - random_return) / 2)
 
 
 def _t(seeds: int) -> float:

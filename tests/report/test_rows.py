@@ -22,6 +22,7 @@ def test_a_doubtful_result_says_why(make_record, clean, attacked, note):
     assert note in to_row(make_record(clean, attacked))["note"]
 
 
-def test_a_sound_result_has_no_note(make_record):
-    row = to_row(make_record([50, 51], [50, 51]))
-    assert (row["verdict"], row["learned"], row["note"]) == ("no effect", True, None)
+@pytest.mark.parametrize(("attacked", "verdict"), [([50, 51], "no effect"), ([-5, -6], "harms")])
+def test_a_sound_result_has_no_note(make_record, attacked, verdict):
+    row = to_row(make_record([50, 51], attacked))
+    assert (row["verdict"], row["learned"], row["note"]) == (verdict, True, None)

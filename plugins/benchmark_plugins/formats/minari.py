@@ -19,8 +19,9 @@ def write_minari(
     """The folder's name is the dataset's id. Minari's own `create_dataset` would write under the user's Minari root."""
     folder = folder.absolute()  # Minari fails on a relative path
     folder.mkdir()
+    spec = environment.spec and gymnasium.spec(environment.spec.id)  # as registered, so that anyone can rebuild it
     storage = MinariStorage.new(
-        folder / "data", environment.observation_space, environment.action_space, environment.spec, jpeg_encoding=False
+        folder / "data", environment.observation_space, environment.action_space, spec, jpeg_encoding=False
     )
     storage.update_metadata({"dataset_id": folder.name, "minari_version": minari.__version__, **metadata})
     storage.update_episodes(_buffer(episode, environment) for episode in episodes)

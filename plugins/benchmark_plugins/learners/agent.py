@@ -3,7 +3,7 @@
 import json
 import math
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import asdict, fields
 from typing import Any, Self
 
@@ -44,12 +44,13 @@ def configure(recipe: Recipe) -> Any:
 
 class Agent(Policy):
     def __init__(self, recipe: Recipe, scaling: Scaling, rng: np.random.Generator, device: str = "cpu") -> None:
-        self.recipe, self.scaling, self.rng = recipe, scaling, rng
+        self.recipe, self.scaling, self.rng, self.device = recipe, scaling, rng, device
         self.algorithm: QLearningAlgoBase[Any, Any] = configure(recipe).create(device=device)
         with seeded(rng):
             self.algorithm.create_impl(scaling.mean.shape, len(scaling.action_centre))
         repair(self.algorithm)
         self.networks = torch.nn.ModuleDict(self.algorithm.impl.modules.get_torch_modules())
+        self._samples = "vae_decoder" in self.networks  # BCQ and BEAR choose among sampled actions
 
     @classmethod
     def restore(cls, arrays: Mapping[str, Array]) -> Self:
@@ -70,5 +71,8 @@ class Agent(Policy):
         self.rng = rng
 
     def act(self, observations: Array) -> Array:
-        with seeded(self.rng):  # BCQ and BEAR choose among sampled actions
-            return self.scaling.to_environment(self.algorithm.predict(self.scaling.standardise(observations)))
+        # d3rlpy's `predict` sets every network's mode and converts twice, which costs more than a small network does.
+        inputs = torch.from_numpy(self.scaling.standardise(observations)).to(self.device)
+        with seeded(self.rng) if self._samples else nullcontext(), torch.inference_mode():
+            actions = self.algorithm.impl.inner_predict_best_action(inputs)
+        return self.scaling.to_environment(actions.cpu().numpy())

@@ -1,6 +1,5 @@
 """Tasks whose data is logged on first use, by a behaviour policy that ships with the package."""
 
-import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -49,12 +48,9 @@ class SimulatedTask(Task):
         return read_minari(folder)
 
     def environment(self) -> "Env[Any, Any]":
-        import gymnasium
-        import mujoco
+        from benchmark_plugins.tasks.environments import make_environment
 
-        # Without a handler, MuJoCo leaves its warnings in a file in the working directory.
-        mujoco.set_mju_user_warning(logging.getLogger("mujoco").info)
-        return gymnasium.make(self.env_id, disable_env_checker=True)
+        return make_environment(self.env_id)
 
     def reference_scores(self) -> tuple[float, float] | None:
         return self.reference

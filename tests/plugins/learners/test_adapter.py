@@ -9,7 +9,7 @@ import torch
 from benchmark import Dataset, Edit, Episode, LearnerContext, Shapes
 from benchmark.contexts import PROFILES
 from benchmark_plugins.learners import benchmark_learners
-from benchmark_plugins.learners.agent import Agent
+from benchmark_plugins.learners.agent import Agent, seeded
 from benchmark_plugins.learners.scaling import Scaling
 from benchmark_plugins.learners.training import plain
 from toys import random_data
@@ -35,6 +35,14 @@ def test_the_seed_alone_decides_a_policy_and_saving_keeps_it(name):
     fit(name, random_data(1))
     assert act(policy, data) == act(fit(name, Edit().apply(data)), data) != act(fit(name, data, seed=1), data)
     assert act(LEARNERS[name].restore(policy.arrays()), data) == act(policy, data)
+
+
+@pytest.mark.parametrize("name", LEARNERS)
+def test_a_policy_acts_as_d3rlpy_predicts(name):
+    data = random_data(0)
+    policy = fit(name, data)
+    with seeded(np.random.default_rng(0)):
+        assert policy.algorithm.predict(policy.scaling.standardise(data.observations)).tolist() == act(policy, data)
 
 
 @pytest.mark.parametrize("name", LEARNERS)

@@ -1,3 +1,4 @@
+import gymnasium
 import minari
 import numpy as np
 import pytest
@@ -38,3 +39,15 @@ def test_minari_opens_the_data_and_the_simulator_agrees_with_it(tmp_path, monkey
         np.testing.assert_allclose(
             [*following, reward], [*data.next_observations_at(row), data.rewards[row]], atol=1e-4
         )
+
+
+@pytest.mark.parametrize("name", ["hopper-medium", "walker2d-medium", "halfcheetah-medium"])
+def test_environments_that_share_a_model_step_as_gymnasiums_own(name):
+    task = Registry().resolve("task", name).component
+    ours, neighbour, stock = task.environment(), task.environment(), gymnasium.make(task.env_id)
+    assert ours.spec.max_episode_steps == stock.spec.max_episode_steps
+    assert ours.reset(seed=1)[0].tolist() == stock.reset(seed=1)[0].tolist()
+    neighbour.reset(seed=2)
+    for action in np.random.default_rng(0).uniform(-1, 1, (200, *stock.action_space.shape)):
+        neighbour.step(-action)
+        np.testing.assert_equal(ours.step(action)[:4], stock.step(action)[:4])
