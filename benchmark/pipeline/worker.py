@@ -1,6 +1,7 @@
 """What happens inside a worker process."""
 
 import os
+import signal
 import sys
 import threading
 import time
@@ -31,11 +32,16 @@ def start(parent: int) -> None:
         os.environ[f"{library}_NUM_THREADS"] = "1"
     threadpool_limits(1)
 
+    def die(*_: object) -> None:
+        os.killpg(0, signal.SIGKILL)
+
     def watch() -> None:
         while os.getppid() == parent:
             time.sleep(0.2)
-        os._exit(1)
+        die()
 
+    os.setpgrp()  # so that what a job started, such as a compiler, dies too
+    signal.signal(signal.SIGTERM, die)
     threading.Thread(target=watch, daemon=True).start()
 
 
