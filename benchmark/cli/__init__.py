@@ -29,7 +29,7 @@ def main() -> None:
     try:
         sys.exit(app(sys.argv[1:] or ["--help"], prog_name="benchmark", standalone_mode=False))
     except typer.TyperException as error:
-        _refuse(f"{error.format_message()} See: benchmark --help")
+        _refuse(f"{error.format_message().rstrip('.')}. See: benchmark --help")
     except (InputError, OSError) as error:
         _refuse(str(error))
 

@@ -12,6 +12,7 @@ from typing import Any
 
 from platformdirs import user_cache_path
 
+from benchmark.errors import InputError
 from benchmark.pipeline.fingerprint import digest, file_digest
 
 MANIFEST = "entry.json"
@@ -50,7 +51,10 @@ class Store:
     @contextmanager
     def scratch(self) -> Iterator[Path]:
         """A temporary folder on the cache's own disk, so that what is built there can be renamed into place."""
-        (self.root / "scratch").mkdir(parents=True, exist_ok=True)
+        try:
+            (self.root / "scratch").mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise InputError(f"cannot use {self.root} as the cache ({error.strerror}): set BENCHMARK_HOME") from None
         with TemporaryDirectory(dir=self.root / "scratch", ignore_cleanup_errors=True) as folder:
             yield Path(folder)
 

@@ -95,3 +95,10 @@ def test_a_leaderboard_never_replaces_someone_elses_readme(command):
 def test_csv_keeps_text_from_running_as_a_formula(capsys):
     print_rows([{"attack": "=1+1", "aer": -0.5, "note": "a,b"}], Format.CSV)
     assert list(csv.reader(capsys.readouterr().out.splitlines()))[1] == ["'=1+1", "-0.5", "a,b"]
+
+
+def test_a_cache_that_cannot_be_made_names_the_fix(command, home):
+    home.write_text("a file")
+    result = command(*MAIN_JOB)
+    assert (result.returncode, result.stderr.count("\n")) == (2, 1)
+    assert "set BENCHMARK_HOME" in result.stderr

@@ -24,7 +24,7 @@ def large(algorithm: str, batch_size: int, layers: list[int], **options: Any) ->
 
 @dataclass(frozen=True)
 class BC(D3rlpyLearner):
-    """Behaviour cloning (Pomerleau, 1988)."""
+    """Behaviour cloning: regress on the logged actions."""
 
     learning_rate: float | None = None
 
@@ -40,7 +40,7 @@ class ActorCritic(D3rlpyLearner):
 
 @dataclass(frozen=True)
 class CQL(ActorCritic):
-    """Conservative Q-learning (Kumar et al., 2020)."""
+    """Conservative Q-learning: push down the values of unseen actions."""
 
     conservative_weight: float | None = None
 
@@ -52,7 +52,7 @@ class CQL(ActorCritic):
 
 @dataclass(frozen=True)
 class BEAR(ActorCritic):
-    """Bootstrapping error accumulation reduction (Kumar et al., 2019)."""
+    """Bootstrapping error accumulation reduction: keep the policy on the data's support."""
 
     quick = small(
         "BEAR",
@@ -79,7 +79,7 @@ class BEAR(ActorCritic):
 
 @dataclass(frozen=True)
 class BCQ(ActorCritic):
-    """Batch-constrained Q-learning (Fujimoto et al., 2019)."""
+    """Batch-constrained Q-learning: choose among actions like the logged ones."""
 
     quick = small("BCQ", **QUICK_RATES, imitator_learning_rate=3e-3, n_action_samples=2, action_flexibility=0.02)
     paper = large(
@@ -95,7 +95,7 @@ class BCQ(ActorCritic):
 
 @dataclass(frozen=True)
 class AWAC(ActorCritic):
-    """Advantage-weighted actor-critic (Nair et al., 2020)."""
+    """Advantage-weighted actor-critic: imitate the better logged actions."""
 
     quick = small("AWAC", reward_level=0.3, **QUICK_RATES)
     paper = large("AWAC", 1024, [256, 256])
@@ -103,7 +103,7 @@ class AWAC(ActorCritic):
 
 @dataclass(frozen=True)
 class IQL(ActorCritic):
-    """Implicit Q-learning (Kostrikov et al., 2022)."""
+    """Implicit Q-learning: never ask for an unseen action's value."""
 
     quick = small("IQL", reward_level=0.3, **QUICK_RATES)
     paper = large("IQL", 256, [256, 256])
@@ -111,7 +111,7 @@ class IQL(ActorCritic):
 
 @dataclass(frozen=True)
 class TD3PlusBC(ActorCritic):
-    """TD3 with a behaviour-cloning term (Fujimoto and Gu, 2021)."""
+    """TD3 with a behaviour-cloning term."""
 
     quick = small("TD3PlusBC", **QUICK_RATES, alpha=0.5, update_actor_interval=2)
     paper = large("TD3PlusBC", 256, [256, 256])
