@@ -1,6 +1,8 @@
 """Small components with known answers. They live in a module of their own so that workers can import them."""
 
+import multiprocessing
 import os
+import subprocess
 from dataclasses import dataclass
 
 import gymnasium
@@ -104,6 +106,9 @@ class Troubled(LeastSquares):
     def fit(self, data, context):
         if self.trouble == "dies":
             os._exit(3)
+        if self.trouble == "hangs":
+            with multiprocessing.get_context("spawn").Lock():  # as tqdm holds one, under torch's compiler
+                subprocess.run("exec > alive; echo started; sleep 20; echo survived", shell=True)
         if self.trouble == "diverges":
             return Gain(np.nan)
         raise RuntimeError("out of ideas")

@@ -28,20 +28,24 @@ class Failure:
 
 def start(parent: int) -> None:
     """Keep to one thread, which also makes results independent of the core count, and die with the parent."""
+    from pebble.common.process import process_exit
+
     for library in ("OMP", "MKL", "OPENBLAS"):
         os.environ[f"{library}_NUM_THREADS"] = "1"
     threadpool_limits(1)
 
-    def die(*_: object) -> None:
-        os.killpg(0, signal.SIGKILL)
+    def leave(*_: object) -> None:
+        signal.signal(signal.SIGTERM, signal.SIG_IGN)
+        os.killpg(0, signal.SIGTERM)
+        process_exit(0)  # releases the libraries' semaphores, which Python would otherwise report as leaked
 
     def watch() -> None:
         while os.getppid() == parent:
             time.sleep(0.2)
-        die()
+        os.killpg(0, signal.SIGKILL)
 
-    os.setpgrp()  # so that what a job started, such as a compiler, dies too
-    signal.signal(signal.SIGTERM, die)
+    os.setpgrp()  # so that what a job started, such as a compiler, stops too
+    signal.signal(signal.SIGTERM, leave)
     threading.Thread(target=watch, daemon=True).start()
 
 
