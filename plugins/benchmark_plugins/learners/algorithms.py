@@ -6,14 +6,15 @@ from typing import Any
 from benchmark_plugins.learners.adapter import D3rlpyLearner
 from benchmark_plugins.learners.recipe import Recipe
 
+QUICK_UPDATES = 10_000
 PAPER_UPDATES = 500_000
 QUICK_RATES: dict[str, Any] = {"actor_learning_rate": 3e-3, "critic_learning_rate": 3e-3}
 
 
-def small(algorithm: str, *, updates: int = 10_000, reward_level: float = 1.0, **options: Any) -> Recipe:
+def small(algorithm: str, *, reward_level: float = 1.0, **options: Any) -> Recipe:
     hidden = {role: [64, 64] for role in ("actor", "critic", "value", "imitator")}
     return Recipe(
-        algorithm, updates, 128, hidden, options, critic_layer_norm=True, anneal=True, reward_level=reward_level
+        algorithm, QUICK_UPDATES, 128, hidden, options, critic_layer_norm=True, anneal=True, reward_level=reward_level
     )
 
 
