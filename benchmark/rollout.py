@@ -79,11 +79,12 @@ def _steps(environments: Environments, policy: Policy, rng: np.random.Generator)
         actions = np.array(policy.act(current))
         if not np.isfinite(actions).all():
             raise InputError("the policy's actions hold NaN or infinity: its training diverged")
-        step = Step(running, current, actions, [0.0] * count, current.copy(), [False] * count)
-        _, _, _, rewards, current, terminated = step
-        running = []
-        for place in step.running:
-            current[place], rewards[place], terminated[place], truncated, _ = environments[place].step(actions[place])
+        following, going_on = current.copy(), []
+        rewards: list[SupportsFloat] = [0.0] * count
+        terminated = [False] * count
+        for place in running:
+            following[place], rewards[place], terminated[place], truncated, _ = environments[place].step(actions[place])
             if not (terminated[place] or truncated):
-                running.append(place)
-        yield step
+                going_on.append(place)
+        yield Step(running, current, actions, rewards, following, terminated)
+        current, running = following, going_on

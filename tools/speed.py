@@ -25,6 +25,7 @@ from benchmark import Context, Dataset, FolderContext, LearnerContext, Shapes, l
 from benchmark.cli.output import Format, FormatOption, print_rows
 from benchmark.contexts import PROFILES
 from benchmark.errors import unknown
+from benchmark.pipeline.worker import ONE_THREAD
 from benchmark.report.records import read_records
 from benchmark.rollout import evaluate
 from benchmark_plugins.learners import benchmark_learners
@@ -168,7 +169,7 @@ def main(
     """Print how many times faster the harness is, and the peak memory of each side's largest process."""
     if strangers := [name for name in only or () if name not in NAMES]:
         raise typer.BadParameter(str(unknown("measurement", strangers[0], NAMES)))
-    os.environ.update({f"{library}_NUM_THREADS": "1" for library in ("OMP", "MKL", "OPENBLAS")})
+    os.environ.update(ONE_THREAD)
     rows = []
     with TemporaryDirectory() as folder:
         for row in compare(only or NAMES, Path(folder)):

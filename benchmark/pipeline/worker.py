@@ -17,6 +17,7 @@ from benchmark.pipeline.stages import Job, Progress
 from benchmark.pipeline.store import Entry, Store
 
 REPORT_EVERY = 0.25
+ONE_THREAD = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "MKL", "OPENBLAS")}
 
 
 @dataclass(frozen=True)
@@ -30,8 +31,7 @@ def start(parent: int) -> None:
     """Keep to one thread, which also makes results independent of the core count, and die with the parent."""
     from pebble.common.process import process_exit
 
-    for library in ("OMP", "MKL", "OPENBLAS"):
-        os.environ[f"{library}_NUM_THREADS"] = "1"
+    os.environ.update(ONE_THREAD)
     threadpool_limits(1)
 
     def leave(*_: object) -> None:

@@ -10,7 +10,7 @@ import numpy as np
 import torch
 
 from benchmark import Shapes
-from benchmark_plugins.learners.agent import Agent
+from benchmark_plugins.learners.agent import Agent, configure
 from benchmark_plugins.learners.recipe import Recipe
 from benchmark_plugins.learners.replay.state import State
 from benchmark_plugins.learners.replay.toolchain import compiler
@@ -40,14 +40,12 @@ def compile_updates(recipe: Recipe, shapes: Shapes, folder: Path, progress: Call
 
     from benchmark_plugins.learners.replay.recording import record
 
-    def blank() -> Agent:
-        return Agent(recipe, Scaling.identity(shapes), np.random.default_rng(0))
-
-    config = blank().algorithm.config
+    config = configure(recipe)
     steps = {branch(config, step): step for step in range(recipe.updates)}
     for done, (name, step) in enumerate(steps.items()):
         progress(done / len(steps))
-        graph, inputs, draws = record(blank(), step)
+        blank = Agent(recipe, Scaling.identity(shapes), np.random.default_rng(0))
+        graph, inputs, draws = record(blank, step)
         with fresh_cache(dir=str(folder)):
             library = torch._inductor.aot_compile(graph, inputs, options=OPTIONS | {"cpp.cxx": (compiler(),)})
             shutil.copy(str(library), folder / f"{name}.so")
