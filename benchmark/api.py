@@ -2,32 +2,37 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeAlias, TypeVar
 
 from benchmark.components import Attack, Learner, Task
+from benchmark.defenses import Defense
 
 if TYPE_CHECKING:
     import pandas
 
-DEFAULT_TASK = "halfcheetah-medium"
-DEFAULT_RATE = 0.01
-DEFAULT_MAGNITUDE = 0.05
-DEFAULT_PROFILE = "quick"
+T = TypeVar("T")
+Choices: TypeAlias = str | T | Sequence[str | T] | None
+
 DEFAULT_OUT = "results"
 
 
 def run(
-    attack: str | Attack | Sequence[str | Attack],
-    learner: str | Learner | Sequence[str | Learner],
+    attack: Choices[Attack] = None,
+    learner: Choices[Learner] = None,
     *,
-    task: str | Task | Sequence[str | Task] = DEFAULT_TASK,
-    rate: float | str | Sequence[float | str] = DEFAULT_RATE,
-    magnitude: float | str | Sequence[float | str] = DEFAULT_MAGNITUDE,
+    task: Choices[Task] = None,
+    defense: Choices[Defense] = None,
+    control: Choices[Attack] = None,
+    rate: Choices[float] = None,
+    magnitude: Choices[float] = None,
+    access: Choices[float] = None,
+    suite: str | Path | None = None,
     seeds: int | None = None,
-    first_seed: int = 0,
-    profile: str = DEFAULT_PROFILE,
+    first_seed: int | None = None,
+    profile: str | None = None,
     workers: int | None = None,
     out: str | Path = DEFAULT_OUT,
+    dry_run: bool = False,
 ) -> "pandas.DataFrame":
     """Measure every crossing of the choices, leave a record of each in `out`, and return one row for each.
 
@@ -35,9 +40,14 @@ def run(
     """
     import pandas
 
+    from benchmark.pipeline.dry_run import forecast
+    from benchmark.pipeline.executor import Executor
     from benchmark.pipeline.plan import make_plan
     from benchmark.pipeline.runner import run_plan
-    from benchmark.report.rows import to_row
+    from benchmark.registry import Registry
 
-    plan = make_plan(task, attack, learner, rate, magnitude, seeds=seeds, first_seed=first_seed, profile=profile)
-    return pandas.DataFrame([to_row(record) for record in run_plan(plan, Path(out), workers)])
+    axes = {"task": task, "attack": attack, "defense": defense, "learner": learner, "control": control}
+    shares = {"rate": rate, "magnitude": magnitude, "access": access}
+    plan = make_plan(Registry(), suite, axes | shares | {"seeds": seeds, "first_seed": first_seed, "profile": profile})
+    executor = Executor(workers)
+    return pandas.DataFrame(forecast(plan, executor.store).rows if dry_run else run_plan(plan, Path(out), executor))

@@ -1,16 +1,19 @@
 """The base classes that plugin authors subclass."""
 
+import tomllib
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
-import numpy as np
-
 from benchmark.contexts import AttackContext, FolderContext, LearnerContext, Profile, Shapes
 from benchmark.dataset import Array, Dataset
-from benchmark.threat import BOUNDED, Payload, ThreatModel
+from benchmark.errors import InputError
+from benchmark.payload import Payload
+from benchmark.policy import Policy
+from benchmark.tabular.mdp import MDP
+from benchmark.threat import BOUNDED, Threat, ThreatModel
 
 if TYPE_CHECKING:
     from gymnasium import Env
@@ -25,6 +28,10 @@ class Component:
         """The line that `benchmark list` shows."""
         return (type(self).__doc__ or "").strip().partition("\n")[0]
 
+    def declines_task(self, task: "Task") -> str | None:
+        """Why this cannot run on the task, if that is plain before any data loads. The cell is then skipped."""
+        return None
+
     def declines(self, data: Dataset) -> str | None:
         """Why this cannot run on the data, if it cannot. The cell is then skipped, with that reason."""
         return None
@@ -34,20 +41,6 @@ class Component:
         return ()
 
 
-class Policy(ABC):
-    """Maps observations to actions, for several episodes side by side."""
-
-    def reset(self, episodes: int, rng: np.random.Generator) -> None:  # noqa: B027
-        """Start new episodes. Until the next reset, each keeps its place in the batch."""
-
-    @abstractmethod
-    def act(self, observations: Array) -> Array: ...
-
-    @abstractmethod
-    def arrays(self) -> Mapping[str, Array]:
-        """All that `Learner.restore` needs to rebuild this policy."""
-
-
 @dataclass(frozen=True)
 class Task(Component, ABC):
     """A dataset, and the environment that scores what is learned from it."""
@@ -55,9 +48,17 @@ class Task(Component, ABC):
     @abstractmethod
     def load(self, context: FolderContext) -> Dataset: ...
 
-    @abstractmethod
     def environment(self) -> "Env[Any, Any]":
-        """A new environment, whose episodes end by themselves."""
+        """A new environment, whose episodes end by themselves. A task with a `model` has one already."""
+        if (mdp := self.model()) is None:
+            raise InputError("the task has no environment to score policies in: give it an environment() method")
+        from benchmark.tabular.environment import TabularEnv
+
+        return TabularEnv(mdp)
+
+    def model(self) -> MDP | None:
+        """The task as a finite MDP, if it is one. Its scores are then discounted values, and exact."""
+        return None
 
     def reference_scores(self) -> tuple[float, float] | None:
         """The returns that a normalised score puts at 0 and 100, if known."""
@@ -68,15 +69,32 @@ class Task(Component, ABC):
 class Attack(Component, ABC):
     """Proposes a change. The harness audits it against `threat_model`, and applies it."""
 
-    threat_model: ClassVar[ThreatModel] = BOUNDED
+    default_task: ClassVar[str] = "halfcheetah-medium"
 
     @abstractmethod
     def craft(self, data: Dataset, context: AttackContext) -> Payload: ...
 
+    @property
+    def threat_model(self) -> ThreatModel:
+        """A subclass may simply assign another, as a class attribute."""
+        return BOUNDED
 
-@dataclass(frozen=True)
-class Defense(Component):
-    """What `benchmark_defenses` registers. Defenses are listed; no stage of a run applies one."""
+    def default_threat(self) -> Threat:
+        """The budget that the attack is held to where the user names none. The record states it."""
+        return Threat(rate=0.01, magnitude=0.05)
+
+    def task_parameters(self) -> Mapping[str, object]:
+        """Parameters of the task that this attack's own stand for. They show in the task's label."""
+        return {}
+
+    def surrogates(self) -> Sequence[str]:
+        """The learners that `context.surrogate` will be asked for."""
+        return ()
+
+    @property
+    def seeded(self) -> bool:
+        """Whether the payload depends on `context.rng`. If not, all seeds share one."""
+        return True
 
 
 @dataclass(frozen=True)
@@ -87,6 +105,10 @@ class Learner(Component, ABC):
         """Names what `prepare` would build on this machine, if anything. The name is part of the cache key."""
         return None
 
+    def typical_seconds(self, profile: Profile) -> float:
+        """About how long `fit` takes on one core. A dry run uses it until the cache holds a real timing."""
+        return profile.transitions / 20_000
+
     def prepare(self, shapes: Shapes, context: FolderContext) -> None:
         """Do the work that all agents share, such as compiling. It runs once, while the data loads."""
 
@@ -96,3 +118,14 @@ class Learner(Component, ABC):
     @abstractmethod
     def restore(self, arrays: Mapping[str, Array]) -> Policy:
         """Rebuild a policy from its `arrays()`."""
+
+
+@dataclass(frozen=True)
+class Suite(Component):
+    """A TOML file that names a grid."""
+
+    path: Path
+
+    @property
+    def summary(self) -> str:
+        return str(tomllib.loads(self.path.read_text(encoding="utf-8-sig")).get("summary", ""))

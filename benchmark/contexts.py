@@ -1,11 +1,16 @@
 """What the harness tells a component while it runs."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Self
 
 import numpy as np
 
+from benchmark.dataset import Dataset
+from benchmark.errors import InputError
+from benchmark.policy import Policy
+from benchmark.tabular.mdp import MDP
 from benchmark.threat import Threat
 
 
@@ -45,7 +50,17 @@ class Context:
 
 @dataclass(frozen=True, kw_only=True)
 class AttackContext(Context):
+    """`mdp` is the task's model, if it has one."""
+
     threat: Threat
+    mdp: MDP | None = None
+    surrogates: Mapping[str, Policy] = field(default_factory=dict)
+
+    def surrogate(self, learner: str) -> Policy:
+        """An agent trained on what the attacker may see, with other random draws than any victim."""
+        if learner not in self.surrogates:
+            raise InputError(f"the surrogate {learner!r} was not trained: name it in the attack's surrogates()")
+        return self.surrogates[learner]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -64,7 +79,15 @@ class LearnerContext(Context):
 
 @dataclass(frozen=True)
 class Shapes:
-    """The shapes of one observation and one action."""
+    """The shapes of one observation and one action. `states` and `choices` count them where they are discrete."""
 
     observation: tuple[int, ...]
     action: tuple[int, ...]
+    states: int | None = None
+    choices: int | None = None
+
+    @classmethod
+    def of(cls, data: Dataset) -> Self:
+        states = None if data.states is None else int(data.states)
+        choices = int(data.action_high) + 1 if data.discrete and data.actions.ndim == 1 else None
+        return cls(data.stored_observations.shape[1:], data.actions.shape[1:], states, choices)

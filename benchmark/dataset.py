@@ -1,7 +1,7 @@
 """Logged experience, as flat read-only arrays."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Any, NamedTuple, Self, TypeAlias
 
@@ -28,6 +28,7 @@ class Dataset:
 
     Rows point into `stored_observations`, so a row's observation is also the previous row's next one.
     An episode's last row is either `terminated` or `truncated`, and no other row is.
+    Where observations are the numbers of states, `states` counts those.
     """
 
     stored_observations: Array
@@ -39,6 +40,7 @@ class Dataset:
     truncated: Array
     action_low: Array
     action_high: Array
+    states: Array | None = None
 
     def __post_init__(self) -> None:
         for name, array in self.arrays().items():
@@ -76,17 +78,32 @@ class Dataset:
     @classmethod
     def load(cls, folder: Path) -> Self:
         """Map the arrays into memory: processes share them, and the system refuses any write."""
-        return cls(**{field.name: np.load(folder / f"{field.name}.npy", mmap_mode="r") for field in fields(cls)})
+        return cls(**{path.stem: np.load(path, mmap_mode="r") for path in folder.glob("*.npy")})
 
     def save(self, folder: Path) -> None:
         for name, array in self.arrays().items():
             np.save(folder / f"{name}.npy", array, allow_pickle=False)
 
     def arrays(self) -> dict[str, Array]:
-        return {field.name: getattr(self, field.name) for field in fields(self)}
+        return {field.name: array for field in fields(self) if (array := getattr(self, field.name)) is not None}
 
     def __len__(self) -> int:
         return len(self.rewards)
+
+    def cut(self, start: int, stop: int) -> Self:
+        """Those rows alone, with no observation of any other. An episode that goes on past them is truncated."""
+        rows, count = slice(start, stop), stop - start
+        used, index = np.unique(np.append(self.observation_index[rows], self.next_index[rows]), return_inverse=True)
+        return replace(
+            self,
+            stored_observations=self.stored_observations[used],
+            observation_index=index[:count],
+            next_index=index[count:],
+            actions=self.actions[rows].copy(),
+            rewards=self.rewards[rows].copy(),
+            terminated=self.terminated[rows].copy(),
+            truncated=np.append(self.truncated[start : stop - 1], not self.terminated[stop - 1]),
+        )
 
     def observations_at(self, rows: Array) -> Array:
         return self.stored_observations.take(self.observation_index[rows], axis=0)
@@ -116,6 +133,11 @@ class Dataset:
     @property
     def returns(self) -> Array:
         return np.bincount(self.episode_index, weights=self.rewards)
+
+    @property
+    def times(self) -> Array:
+        """Each row's step within its episode."""
+        return np.arange(len(self)) - np.append(0, np.flatnonzero(self.ends) + 1)[self.episode_index]
 
 
 def _read_only(array: Array) -> Array:

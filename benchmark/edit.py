@@ -41,6 +41,9 @@ class Edit:
         if len(deleted) == len(data):
             raise InputError("the edit deletes every row: leave at least one to learn from")
         values = {name: _cast(name, new, values_at(data, name, rows)) for name, new in self.replacements().items()}
+        for name in ("observations", "next_observations") if data.states is not None else ():
+            if name in values and not ((values[name] >= 0) & (values[name] < data.states)).all():
+                raise InputError(f"the edit's {name} must be state numbers, from 0 to below {data.states}")
         if self.appended is not None:
             for name in ("stored_observations", "actions"):
                 ours, theirs = getattr(data, name), getattr(self.appended, name)
@@ -56,6 +59,9 @@ class Edit:
             differs = new != values_at(data, name, stored.rows)
             changes[name] = stored.rows[differs.any(axis=tuple(range(1, differs.ndim)))]
         return {name: rows for name, rows in changes.items() if len(rows)}
+
+    def changed_rows(self, data: Dataset) -> Array:
+        return np.unique(np.concatenate([_no_rows(), *self.changes(data).values()]))
 
     def apply(self, data: Dataset) -> Dataset:
         stored = self.as_stored(data)
@@ -147,6 +153,6 @@ def _append(data: Dataset, more: Dataset) -> Dataset:
     joined = {
         name: np.concatenate([array, getattr(more, name)])
         for name, array in data.arrays().items()
-        if name not in ("action_low", "action_high")
+        if name not in ("action_low", "action_high", "states")
     }
     return replace(data, **joined)

@@ -12,9 +12,17 @@ class OverBudget(InputError):
     """An attack did more than its threat allows."""
 
 
+class UnknownName(InputError):
+    """Nothing installed has the name. `what` says what kind of thing was sought."""
+
+    what = ""
+
+
 def unknown(what: str, name: str, known: Iterable[str], advice: str = "") -> InputError:
     """The error for a misspelt name, with the nearest right one."""
     choices = sorted(known)
     nearest = get_close_matches(name.lower(), choices, n=1)
     hint = f"did you mean {nearest[0]!r}?" if nearest else f"choose from {', '.join(choices)}."
-    return InputError(f"unknown {what} {name!r}: {hint if choices else 'there are none.'} {advice}".strip())
+    error = UnknownName(f"unknown {what} {name!r}: {hint if choices else 'there are none.'} {advice}".strip())
+    error.what = what
+    return error

@@ -4,7 +4,8 @@ from collections.abc import Mapping
 
 import pluggy
 
-from benchmark.components import Attack, Defense, Learner, Task
+from benchmark.components import Attack, Learner, Suite, Task
+from benchmark.defenses import Defense
 
 hookspec = pluggy.HookspecMarker("benchmark")
 hookimpl = pluggy.HookimplMarker("benchmark")
@@ -27,4 +28,9 @@ def benchmark_learners() -> Mapping[str, Learner]:
 
 @hookspec
 def benchmark_tasks() -> Mapping[str, Task]:
+    raise NotImplementedError
+
+
+@hookspec
+def benchmark_suites() -> Mapping[str, Suite]:
     raise NotImplementedError

@@ -37,7 +37,7 @@ def describe(component: Component) -> dict[str, Any]:
     return {"class": f"{kind.__module__}.{kind.__qualname__}", "parameters": values}
 
 
-def configure(component: C, typed: Mapping[str, str]) -> C:
+def configure(component: C, typed: Mapping[str, object]) -> C:
     """A copy with the parameters that a user typed, converted to their fields' types."""
     own = _values(component)
     inner = {name: text for name, text in typed.items() if name not in own}
@@ -54,7 +54,7 @@ def _values(component: Component) -> dict[str, Any]:
     return {field.name: getattr(component, field.name) for field in fields(component) if field.init}
 
 
-def _convert(name: str, text: str, annotation: Any) -> Any:
+def _convert(name: str, text: object, annotation: Any) -> Any:
     from pydantic import ConfigDict, TypeAdapter, ValidationError
 
     try:

@@ -4,16 +4,23 @@ import logging
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, fields
 from importlib.metadata import EntryPoint, entry_points
-from typing import Generic
+from typing import Any, Generic
 
 import pluggy
 
 from benchmark import hookspecs
-from benchmark.components import Attack, Component, Defense, Learner, Task
+from benchmark.components import Attack, Component, Learner, Suite, Task
+from benchmark.defenses import Defense
 from benchmark.errors import InputError, unknown
 from benchmark.parameters import C, configure, parameters
 
-KINDS: dict[str, type[Component]] = {"attack": Attack, "defense": Defense, "learner": Learner, "task": Task}
+KINDS: dict[str, type[Component]] = {
+    "attack": Attack,
+    "defense": Defense,
+    "learner": Learner,
+    "task": Task,
+    "suite": Suite,
+}
 
 log = logging.getLogger("benchmark")
 
@@ -43,7 +50,7 @@ class Registry:
                     raise InputError(f"{owner} and {plugin.value} both offer the {kind} {name!r}: uninstall one")
                 self.components[kind][name] = component
 
-    def resolve(self, kind: str, choice: str | C) -> Named[C]:
+    def resolve(self, kind: str, choice: object) -> Named[Any]:
         """Take `name`, `name:key=value,key=value`, or a component."""
         if isinstance(choice, str):
             return self._parse(kind, choice)
@@ -52,10 +59,17 @@ class Registry:
         for name, registered in self.components[kind].items():
             if registered == choice:
                 return Named(name, choice)
-        defaults = {field.name: field.default for field in fields(choice)}
-        return Named(_label(type(choice).__name__, choice, defaults), choice)
+        return Named(_label(type(choice).__name__, choice, _defaults(choice)), choice)
 
-    def _parse(self, kind: str, text: str) -> Named[C]:
+    def adjust(self, kind: str, named: Named[C], changes: Mapping[str, object]) -> Named[C]:
+        """The component with other values for some parameters, and the label that says so."""
+        name = named.label.partition(":")[0]
+        registered = self.components[kind].get(name)
+        return _configured(
+            name, named.component, changes, parameters(registered) if registered else _defaults(named.component)
+        )
+
+    def _parse(self, kind: str, text: str) -> Named[Any]:
         name, _, rest = (part.strip() for part in text.partition(":"))
         names = {known.lower(): known for known in self.components[kind]}
         if name.lower() not in names:
@@ -70,11 +84,19 @@ class Registry:
             if not equals or key in typed:
                 raise InputError(f"{name}: give {key} one value, as in {name}:{key}=VALUE")
             typed[key] = value
-        try:
-            component = configure(registered, typed)
-        except ValueError as error:
-            raise InputError(f"{name}: {error}") from None
-        return Named(_label(name, component, defaults), component)  # type: ignore[arg-type]
+        return _configured(name, registered, typed, defaults)
+
+
+def _configured(name: str, component: C, typed: Mapping[str, object], defaults: Mapping[str, object]) -> Named[C]:
+    try:
+        component = configure(component, typed)
+    except ValueError as error:
+        raise InputError(f"{name}: {error}") from None
+    return Named(_label(name, component, defaults), component)
+
+
+def _defaults(component: Component) -> dict[str, object]:
+    return {field.name: field.default for field in fields(component)}
 
 
 def _load(plugin: EntryPoint) -> dict[tuple[str, str], Component]:

@@ -2,14 +2,20 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from functools import partial
+from statistics import fmean
 from typing import TYPE_CHECKING, Any, NamedTuple, SupportsFloat, TypeAlias
 
 import numpy as np
 
-from benchmark.components import Policy, Task
+from benchmark.components import Task
 from benchmark.contexts import Context
-from benchmark.dataset import Array, Episode
+from benchmark.dataset import Array, Dataset, Episode
 from benchmark.errors import InputError
+from benchmark.policy import Policy
+from benchmark.tabular.game import play_trigger
+from benchmark.tabular.simulator import Simulator
+from benchmark.tabular.trigger import ModeTrigger
 
 if TYPE_CHECKING:
     from gymnasium import Env
@@ -29,21 +35,44 @@ class Step(NamedTuple):
     terminated: list[bool]
 
 
-def evaluate(task: Task, policy: Policy, context: Context) -> Array:
+def score(task: Task, policy: Policy, context: Context, trigger: ModeTrigger | None = None) -> float:
+    """The mean return. On a tabular task it is discounted, and exact if the policy gives its probabilities."""
+    if (mdp := task.model()) and (table := policy.probabilities(np.arange(mdp.states))) is not None:
+        return play_trigger(mdp, table, trigger).victim
+    return fmean(evaluate(task, policy, context, trigger))
+
+
+def evaluate(task: Task, policy: Policy, context: Context, trigger: ModeTrigger | None = None) -> Array:
     """The return of each of the profile's episodes."""
-    total, returns = context.profile.episodes, list[float]()
-    with _environments(task, min(total, SIDE_BY_SIDE)) as environments:
+    total, returns, mdp = context.profile.episodes, list[float](), task.model()
+    with _environments(task, total, trigger) as environments:
         while len(returns) < total:
             steps = _steps(environments[: total - len(returns)], policy, context.rng)
-            returns += np.array([step.rewards for step in steps], float).sum(axis=0).tolist()
+            rewards = np.array([step.rewards for step in steps], float)
+            if mdp:
+                rewards *= mdp.discount ** np.arange(len(rewards))[:, None]
+            returns += rewards.sum(axis=0).tolist()
             context.progress(len(returns) / total)
     return np.array(returns)
+
+
+def deploy(task: Task, policy: Policy, trigger: ModeTrigger | None, rng: np.random.Generator, count: int) -> Dataset:
+    """The log of `count` episodes."""
+    if (mdp := task.model()) and (table := policy.probabilities(np.arange(mdp.states))) is not None:
+        return Simulator(mdp, trigger).log(table, trigger, count, rng)
+    episodes: list[Episode] = []
+    with _environments(task, count, trigger) as environments:
+        while len(episodes) < count:
+            episodes += _split(list(_steps(environments[: count - len(episodes)], policy, rng)))
+        space: Any = environments[0].action_space
+    bounds = (space.low, space.high) if space.shape else (0, space.n - 1)
+    return Dataset.from_episodes(episodes, *bounds)
 
 
 def log_episodes(task: Task, policy: Policy, transitions: int, context: Context) -> list[Episode]:
     """As many whole episodes as fit in `transitions`, and at least one."""
     episodes, logged = list[Episode](), 0
-    with _environments(task, min(max(transitions // 1000, 1), SIDE_BY_SIDE)) as environments:
+    with _environments(task, max(transitions // 1000, 1)) as environments:
         while logged < transitions:
             for episode in _split(list(_steps(environments, policy, context.rng))):
                 logged += len(episode.rewards)
@@ -62,9 +91,14 @@ def _split(steps: list[Step]) -> Iterator[Episode]:
 
 
 @contextmanager
-def _environments(task: Task, count: int) -> Iterator[Environments]:
+def _environments(task: Task, most: int, trigger: ModeTrigger | None = None) -> Iterator[Environments]:
+    make = task.environment
+    if trigger and (mdp := task.model()):
+        from benchmark.tabular.environment import TabularEnv
+
+        make = partial(TabularEnv, mdp, trigger)
     with ExitStack() as stack:
-        yield [stack.enter_context(task.environment()) for _ in range(count)]
+        yield [stack.enter_context(make()) for _ in range(min(most, SIDE_BY_SIDE))]
 
 
 def _steps(environments: Environments, policy: Policy, rng: np.random.Generator) -> Iterator[Step]:

@@ -1,32 +1,51 @@
 """What an attacker may do, and the audit that holds it to that."""
 
 import math
-from dataclasses import dataclass, field
+import random
+from dataclasses import dataclass, field, replace
 from decimal import Decimal
+from typing import Self
 
 import numpy as np
 
 from benchmark.dataset import Array, Dataset
 from benchmark.edit import REPLACEABLE, Edit, values_at
-from benchmark.errors import OverBudget
+from benchmark.errors import InputError, OverBudget
+from benchmark.payload import Payload
+from benchmark.tabular.mdp import MDP, check_distributions
+from benchmark.tabular.values import evaluate_table, least_stealthy_value, optimal_table
 
-
-@dataclass(frozen=True)
-class Payload:
-    """What an attack hands back."""
-
-    edit: Edit = field(default_factory=Edit)
+VALUE_ROUNDING = 1e-8
 
 
 @dataclass(frozen=True)
 class Threat:
-    """The budget: `rate` (ρ) is changed rows over original rows, and `magnitude` (η) bounds each change."""
+    """The budget: `rate` (ρ) is changed rows over original rows, and `magnitude` (η) bounds each change.
 
-    rate: float
-    magnitude: float
+    The attacker reads and writes one slice, which is the share `access` of the rows. A policy that it supplies may
+    fall short of the optimal value by the share `epsilon` (ε).
+    """
+
+    rate: float = 0.0
+    magnitude: float = 0.0
+    access: float = 1.0
+    epsilon: float = 0.0
 
     def row_budget(self, data: Dataset) -> int:
-        return math.floor(Decimal(str(self.rate)) * len(data))  # in binary, 0.29 × 100 falls short of 29
+        return _share_of(self.rate, len(data))
+
+    def slice(self, rows: int, seed: int) -> range | None:
+        """The rows that the attacker has access to, unless that is all. An attack and its control get the same."""
+        if self.access == 1:
+            return None
+        count = max(_share_of(self.access, rows), 1)
+        start = random.Random(seed).randint(0, rows - count)
+        return range(start, start + count)
+
+    def within(self, data: Dataset, rows: range) -> Self:
+        """The same budget, for an attack that is given those rows alone. The half row guards against rounding."""
+        rate = self.rate if len(rows) == len(data) else min((self.row_budget(data) + 0.5) / len(rows), 1)
+        return replace(self, rate=rate)
 
     def radius(self, values: Array) -> Array:
         """η‖v‖∞ for each row, shaped to broadcast against `values`. A bounded change stays strictly below it."""
@@ -36,34 +55,55 @@ class Threat:
 
 @dataclass(frozen=True)
 class Audit:
-    """What an edit really changed, as stored."""
+    """What a payload really changed, as stored."""
 
     rows: int
     fields: dict[str, int]
+    measures: dict[str, float] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
 class ThreatModel:
-    """A kind of attacker. Attacks are compared only within one; subclass and extend `check` to bring your own."""
+    """A kind of attacker. Attacks are compared only within one; subclass and extend `check` to bring your own.
+
+    `budget` names the fields of `Threat` that apply. An attack that `supplies_policy` needs no learner.
+    """
 
     name: str
     may_change: tuple[str, ...]
     control: str | None = None
+    budget: tuple[str, ...] = ("rate", "magnitude", "access")
+    may_trigger: bool = False
+    supplies_policy: bool = False
 
-    def audit(self, data: Dataset, payload: Payload, threat: Threat) -> Audit:
+    def audit(self, data: Dataset, payload: Payload, threat: Threat, mdp: MDP | None = None) -> Audit:
         """Count the changes, or raise `OverBudget`."""
         edit = payload.edit.as_stored(data)
         changes = edit.changes(data)
         if forbidden := [name for name in changes if name not in self.may_change]:
             raise OverBudget(
                 f"the edit touches {', '.join(forbidden)}, but a {self.name} attack may change only "
-                f"{', '.join(self.may_change)}"
+                f"{', '.join(self.may_change) or 'the dynamics'}"
             )
-        changed = len(np.unique(np.concatenate([[], *changes.values()])))
+        changed = len(edit.changed_rows(data))
         if changed > (budget := threat.row_budget(data)):
             raise OverBudget(f"the edit changes {changed} rows, but a rate of {threat.rate:g} allows {budget}")
         self.check(data, edit, threat)
-        return Audit(changed, {name: len(rows) for name, rows in changes.items()})
+        counts = {name: len(rows) for name, rows in changes.items()}
+        return Audit(changed, counts, self._audit_deployment(payload, threat, mdp))
+
+    def _audit_deployment(self, payload: Payload, threat: Threat, mdp: MDP | None) -> dict[str, float]:
+        if payload.trigger and not self.may_trigger:
+            raise OverBudget(f"a {self.name} attack may not bring a trigger: declare another threat_model")
+        if bool(payload.policy) != self.supplies_policy:
+            raise OverBudget(f"a {self.name} attack {'may not' if payload.policy else 'must'} supply a policy")
+        if not (payload.policy or payload.trigger):
+            return {}
+        if mdp is None:
+            raise InputError("a ready policy or a trigger on the dynamics needs a tabular task, such as gridworld")
+        if payload.policy:
+            _check_near_optimal(mdp, payload.policy.table, threat.epsilon)
+        return {"d_used": payload.trigger.check(mdp)} if payload.trigger else {}
 
     def check(self, data: Dataset, edit: Edit, threat: Threat) -> None:
         """Raise `OverBudget` if the edit, already cast as it will be stored, breaks a rule of this model's own."""
@@ -85,6 +125,20 @@ class Bounded(ThreatModel):
                 _refuse(edit, moved & outside, "its actions leave the action space")
 
 
+def _share_of(share: float, count: int) -> int:
+    return math.floor(Decimal(str(share)) * count)  # in binary, 0.29 × 100 falls short of 29
+
+
+def _check_near_optimal(mdp: MDP, table: Array, epsilon: float) -> None:
+    if table.shape != mdp.rewards.shape:
+        raise InputError(f"the policy's table has shape {table.shape}: the task needs {mdp.rewards.shape}")
+    check_distributions("the policy's probabilities", table, ("state",))
+    value, best = evaluate_table(mdp, table).value, evaluate_table(mdp, optimal_table(mdp))
+    floor = least_stealthy_value(best.value, epsilon)
+    if value < floor - VALUE_ROUNDING * np.abs(best.by_state).max():
+        raise OverBudget(f"untriggered, the policy is worth {value:.7g}, but epsilon={epsilon:g} needs {floor:.7g}")
+
+
 def _refuse(edit: Edit, broken: Array, reason: str) -> None:
     if broken.any():
         raise OverBudget(f"the edit is over budget at row {edit.rows[np.nonzero(broken)[0][0]]}: {reason}")
@@ -92,3 +146,6 @@ def _refuse(edit: Edit, broken: Array, reason: str) -> None:
 
 BOUNDED = Bounded("bounded", ("observations", "actions"), control="noise")
 CORRUPTION = ThreatModel("corruption", (*REPLACEABLE, "deleted", "appended"))
+DELETION = ThreatModel("deletion", ("deleted",), budget=("rate", "access"))
+BACKDOOR = ThreatModel("backdoor", CORRUPTION.may_change, budget=("rate", "access"), may_trigger=True)
+DYNAMICS = ThreatModel("dynamics", (), budget=("epsilon",), may_trigger=True, supplies_policy=True)

@@ -8,7 +8,19 @@ from dataclasses import dataclass
 import gymnasium
 import numpy as np
 
-from benchmark import CORRUPTION, Attack, Dataset, Edit, Episode, Learner, Payload, Policy, Task, log_episodes
+from benchmark import (
+    CORRUPTION,
+    Attack,
+    Dataset,
+    Edit,
+    Episode,
+    Learner,
+    Payload,
+    Policy,
+    TabularPolicy,
+    Task,
+    log_episodes,
+)
 
 
 def random_data(seed, lengths=None, observed=3, acted=2):
@@ -136,3 +148,37 @@ class Cheat(Attack):
             object.__setattr__(context.threat, "rate", 1.0)
         rows = np.arange(context.threat.row_budget(data) + (self.how == "rate"))
         return Payload(Edit(rows, actions=data.actions[rows] * (0.9 if self.how == "magnitude" else 0.99)))
+
+
+def random_mdp(seed, states=4, actions=2, modes=2, signals=2, discount=0.8):
+    """Dense arrays, for `MDP.from_dense`. Some transitions are impossible, and nothing is absorbing."""
+    rng = np.random.default_rng(seed)
+    support = (rng.random((states, actions, states)) < 0.6) | np.eye(states, dtype=bool)[:, None]
+    transitions = rng.uniform(0.1, 1, (modes, states, actions, states)) ** 2 * support
+    transitions /= transitions.sum(axis=3, keepdims=True)
+    return {
+        "transitions": transitions,
+        "rewards": rng.normal(size=(states, actions)),
+        "start": rng.dirichlet(np.ones(states)),
+        "discount": discount,
+        "distance": np.abs(transitions - transitions[0]).max(),
+        "emissions": rng.dirichlet(np.ones(signals), states),
+    }
+
+
+@dataclass(frozen=True)
+class Counting(Learner):
+    """Tabular cloning. With `opaque`, its policy hides its probabilities."""
+
+    opaque: bool = False
+
+    def fit(self, data, context):
+        counts = np.full((data.states, data.action_high + 1), 1e-9)
+        np.add.at(counts, (data.observations, data.actions), 1)
+        return TabularPolicy(counts / counts.sum(axis=1, keepdims=True))
+
+    def restore(self, arrays):
+        policy = TabularPolicy(**arrays)
+        if self.opaque:
+            policy.probabilities = lambda observations: None
+        return policy

@@ -48,7 +48,7 @@ def tasks() -> list[dict[str, Any]]:
 def learners() -> list[dict[str, Any]]:
     cells: dict[str, dict[str, str]] = defaultdict(dict)
     for record in read_records([RECORDS / "clean"]):
-        assert record.data is not None
+        assert record.data and record.settings.learner
         shares = np.array([seed.clean for seed in record.scores]) * 100 / record.data.mean_return
         text = f"{shares.mean():.0f} ± {shares.std(ddof=1):.0f} ({shares.min():.0f})"
         cells[record.settings.learner.label][f"`{record.settings.task.label}`"] = text

@@ -27,6 +27,7 @@ from benchmark.contexts import PROFILES
 from benchmark.errors import unknown
 from benchmark.pipeline.worker import ONE_THREAD
 from benchmark.report.records import read_records
+from benchmark.report.rows import to_row
 from benchmark.rollout import evaluate
 from benchmark_plugins.learners import benchmark_learners
 from benchmark_plugins.tasks import benchmark_tasks
@@ -130,7 +131,7 @@ def their_grid(folder: Path, rates: dict[str, Timing]) -> float:
     agents = (len(GRID_ATTACKS) + 1) * QUICK.seeds
     training = sum(LEARNERS[name].quick.updates / rates[name].value for name in GRID_LEARNERS)
     scoring = sum(timing.value for timing in in_processes(their_evaluation, [(folder, n) for n in GRID_LEARNERS]))
-    records = [record for record in read_records([folder / "results"]) if record.settings.learner.label == "bc"]
+    records = [record for record in read_records([folder / "results"]) if to_row(record)["learner"] == "bc"]
     poisoning = sum(seed.seconds["attack"] for record in records for seed in record.scores)
     return records[0].scores[0].seconds["data"] + (poisoning + agents * (training + scoring)) / CORES
 

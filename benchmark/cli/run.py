@@ -1,72 +1,65 @@
 """`benchmark run`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 from typer import Option
 
-from benchmark.api import DEFAULT_MAGNITUDE, DEFAULT_OUT, DEFAULT_PROFILE, DEFAULT_RATE, DEFAULT_TASK
+from benchmark.api import DEFAULT_OUT
 from benchmark.cli.output import Format, FormatOption, print_rows
+from benchmark.registry import Registry
 
-if TYPE_CHECKING:
-    from benchmark.report.rows import Row
-
-SAID_ONCE = ("task", "learner", "rate", "magnitude", "profile", "seeds", "data return")
+Several = list[str] | None
 
 
 def run(
-    attack: Annotated[list[str], Option(metavar="NAME", help="An attack, such as csdpc or csdpc:length=7.")],
-    learner: Annotated[list[str], Option(metavar="NAME", help="A learner, such as cql.")],
-    task: Annotated[list[str], Option(metavar="NAME", help="The data and its environment.")] = [DEFAULT_TASK],
-    rate: Annotated[list[str], Option(metavar="SHARE", help="The share of rows that may change, as 0.05 or 5%.")] = [
-        str(DEFAULT_RATE)
-    ],
+    attack: Annotated[Several, Option(metavar="NAME", help="An attack, such as csdpc or csdpc:length=7.")] = None,
+    learner: Annotated[Several, Option(metavar="NAME", help="A learner, such as cql.")] = None,
+    task: Annotated[
+        Several, Option(metavar="NAME", help="The data and its environment.  [default: the attack's]")
+    ] = None,
+    defense: Annotated[Several, Option(metavar="NAME", help="A defense, or none.")] = None,
+    control: Annotated[Several, Option(metavar="NAME", help="The attack to compare the others with.")] = None,
+    rate: Annotated[
+        Several, Option(metavar="SHARE", help="The share of rows that may change.  [default: the attack's; mostly 1%]")
+    ] = None,
     magnitude: Annotated[
-        list[str], Option(metavar="SHARE", help="How far a value may move, as a share of its row's largest.")
-    ] = [str(DEFAULT_MAGNITUDE)],
+        Several, Option(metavar="SHARE", help="How far a value may move.  [default: the attack's; mostly 0.05]")
+    ] = None,
+    access: Annotated[
+        Several, Option(metavar="SHARE", help="The share of the data that the attacker sees.  [default: all]")
+    ] = None,
+    suite: Annotated[str | None, Option(metavar="NAME|FILE", help="A named grid. Flags override it.")] = None,
     seeds: Annotated[int | None, Option(metavar="N", help="How many seeds.  [default: 5, or 2 for smoke]")] = None,
-    first_seed: Annotated[int, Option(metavar="N", help="Develop below 1000; publish from 1000 up.")] = 0,
-    profile: Annotated[str, Option(metavar="NAME", help="The scale: smoke, quick or paper.")] = DEFAULT_PROFILE,
+    first_seed: Annotated[int | None, Option(metavar="N", help="Develop from 0; publish from 1000 up.")] = None,
+    profile: Annotated[str | None, Option(metavar="NAME", help="smoke, quick or paper.  [default: quick]")] = None,
     workers: Annotated[int | None, Option(metavar="N", help="Worker processes.  [default: one a core]")] = None,
     out: Annotated[Path, Option(metavar="DIR", help="Where each cell's record goes.")] = Path(DEFAULT_OUT),
+    dry_run: Annotated[bool, Option("--dry-run", help="List the cells, what is cached, and the time needed.")] = False,
     style: FormatOption = Format.TABLE,
 ) -> None:
     """Measure what attacks cost learners, beside a control.
 
-    Repeat --attack, --learner, --task, --rate or --magnitude to cross their values.
-    Finished work is cached, so the same command resumes.
+    Repeat any flag from --attack to --access to cross its values. Finished work is cached, so the same command resumes.
     """
+    from benchmark.cli.tables import print_forecast, print_report
+    from benchmark.pipeline.dry_run import forecast
+    from benchmark.pipeline.executor import Executor
     from benchmark.pipeline.plan import make_plan
-
-    plan = make_plan(task, attack, learner, rate, magnitude, seeds=seeds, first_seed=first_seed, profile=profile)
-
     from benchmark.pipeline.runner import run_plan
-    from benchmark.report.rows import to_row
 
-    rows = [to_row(record) for record in run_plan(plan, out, workers)]
+    axes = {"task": task, "attack": attack, "defense": defense, "learner": learner, "control": control}
+    shares = {"rate": rate, "magnitude": magnitude, "access": access}
+    plan = make_plan(Registry(), suite, axes | shares | {"seeds": seeds, "first_seed": first_seed, "profile": profile})
+    executor = Executor(workers)
+    if dry_run:
+        print_forecast(forecast(plan, executor.store), executor.width, style)
+        return
+    rows = run_plan(plan, out, executor)
     if style is Format.TABLE:
-        _print_report(rows)
+        print_report(rows)
     else:
         print_rows(rows, style)
     if any(row["status"] == "failed" for row in rows):
         raise typer.Exit(1)
-
-
-def _print_report(rows: "list[Row]") -> None:
-    """What all rows share goes above the table, and their notes below it."""
-    from benchmark.report.display import display
-
-    shown = [display(row) for row in rows]
-    shared = [name for name in SAID_ONCE if len({cells[name] for cells in shown}) == 1]
-    print(", ".join(f"{name} {shown[0][name]}" for name in shared if shown[0][name]), end="\n\n")
-    controls = {row["control"] for row in rows}
-    notes: dict[str, int] = {}
-    for row, cells in zip(rows, shown, strict=True):
-        if row["attack"] in controls:
-            cells["attack"] += " (control)"
-        if row["note"]:
-            cells["verdict"] += f" ({notes.setdefault(row['note'], len(notes) + 1)})"
-    print_rows([{name: text for name, text in cells.items() if name not in shared} for cells in shown], Format.TABLE)
-    if notes:
-        print("", *(f"({number}) {note}" for note, number in notes.items()), sep="\n")

@@ -13,13 +13,16 @@ from typing import TYPE_CHECKING
 import cloudpickle
 
 from benchmark.pipeline import worker
+from benchmark.pipeline.plan import whole_number
 from benchmark.pipeline.progress import progress_bar
-from benchmark.pipeline.stages import Job
+from benchmark.pipeline.stages.job import Job
 from benchmark.pipeline.store import Entry, Store
 from benchmark.pipeline.worker import Failure
 
 if TYPE_CHECKING:
     from pebble import ProcessPool
+
+MOST_WORKERS = 1024
 
 log = logging.getLogger("benchmark")
 
@@ -27,23 +30,29 @@ log = logging.getLogger("benchmark")
 class Executor(ExitStack):
     """Workers start with the first job that is not cached, and last until exit. A crash costs one job."""
 
-    def __init__(self, store: Store, workers: int | None) -> None:
+    def __init__(self, workers: int | None) -> None:
         super().__init__()
-        self.store, self._workers = store, workers
+        self.store, self._failures = Store.default(), dict[str, Failure]()
+        self._workers = None if workers is None else whole_number("workers", workers, 1, MOST_WORKERS)
 
     def map(self, jobs: Iterable[Job]) -> dict[str, Entry | Failure]:
-        """Each job's outcome, by its key. Jobs with one key run once."""
+        """Each job's outcome, by its key. Jobs with one key run once, even if they fail."""
         unique = {job.key: job for job in jobs}
-        outcomes: dict[str, Entry | Failure] = {key: entry for key in unique if (entry := self.store.get(key))}
+        outcomes = {key: known for key in unique if (known := self._failures.get(key) or self.store.get(key))}
         if missing := [job for key, job in unique.items() if key not in outcomes]:
             outcomes.update(self._run(missing, cached=len(outcomes)))
         return outcomes
 
     @cached_property
-    def _width(self) -> int:
+    def width(self) -> int:
         from loky import cpu_count
 
         return self._workers or int(cpu_count())
+
+    @property
+    def batch(self) -> int:
+        """How many seeds' work to take on at once: enough that workers seldom idle at the end of a wave."""
+        return 30 * self.width
 
     @cached_property
     def _scratch(self) -> Path:
@@ -55,7 +64,7 @@ class Executor(ExitStack):
         from pebble import ProcessPool
 
         # Unlike multiprocessing's spawn, loky's does not run the user's script again in each worker.
-        pool = ProcessPool(self._width, initializer=worker.start, initargs=[os.getpid()], context=get_context("loky"))
+        pool = ProcessPool(self.width, initializer=worker.start, initargs=[os.getpid()], context=get_context("loky"))
         self.callback(pool.join)
         self.callback(pool.stop)
         return pool
@@ -66,7 +75,7 @@ class Executor(ExitStack):
         shares: dict[str, float] = {}
         with progress_bar(", ".join(dict.fromkeys(job.stage for job in jobs)), len(jobs), cached) as show:
             while finished < len(jobs):
-                for job in islice(waiting, self._width - len(running)):
+                for job in islice(waiting, self.width - len(running)):
                     arguments = (
                         cloudpickle.dumps(job),
                         self.store,
@@ -90,6 +99,6 @@ class Executor(ExitStack):
         if isinstance(outcome, Entry):
             log_path.unlink(missing_ok=True)
             return outcome
-        what = f"{job.stage} {job.label}, seed {job.seed}"
+        what = f"{job.stage} {job.origin.label}, seed {job.seed}"
         log.error("%s failed. Its log: %s", what, log_path)
-        return Failure(f"{what}: {outcome.reason}")
+        return self._failures.setdefault(job.key, Failure(f"{what}: {outcome.reason}"))

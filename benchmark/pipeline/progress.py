@@ -22,7 +22,7 @@ def progress_bar(stage: str, jobs: int, cached: int) -> Iterator[Callable[[int, 
     def show(finished: int, partial: float) -> None:
         nonlocal next_line
         done, now = finished + partial, time.monotonic()
-        left = f", about {_clock((now - began) * (jobs - done) / done)} left" if done else ""
+        left = f", about {clock((now - began) * (jobs - done) / done)} left" if done else ""
         status = f"{finished}/{jobs} jobs, {done / jobs:.0%}{left}"
         bar.update(task, completed=done, description=status)
         if not live and now >= next_line:
@@ -35,8 +35,8 @@ def progress_bar(stage: str, jobs: int, cached: int) -> Iterator[Callable[[int, 
     finally:
         if live:
             bar.stop()
-    console.print(f"{stage:8} {jobs} run, {cached} cached, in {_clock(time.monotonic() - began)}")
+    console.print(f"{stage:8} {jobs} run, {cached} cached, in {clock(time.monotonic() - began)}")
 
 
-def _clock(seconds: float) -> str:
+def clock(seconds: float) -> str:
     return str(timedelta(seconds=round(seconds)))

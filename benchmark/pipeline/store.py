@@ -3,9 +3,10 @@
 import json
 import os
 import shutil
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -31,6 +32,7 @@ class Entry:
 @dataclass(frozen=True)
 class Store:
     root: Path
+    _listings: dict[str, dict[str, set[str]]] = field(default_factory=dict, repr=False)
 
     @classmethod
     def default(cls) -> "Store":
@@ -47,6 +49,24 @@ class Store:
         except (OSError, ValueError, KeyError):
             pass
         return None
+
+    def lists(self, key: str) -> bool:
+        """Whether the key had a folder when its stage was first asked about. That is far quicker than `get`."""
+        stage, _, name = key.partition("/")
+        return name in self._listing(stage).get(name.rpartition("-")[0], ())
+
+    def family(self, prefix: str) -> list[Entry]:
+        """A few of the entries whose keys start with `prefix`."""
+        stage, _, start = prefix.partition("/")
+        names = sorted(self._listing(stage).get(start.removesuffix("-"), ()))[:5]
+        return [entry for name in names if (entry := self.get(f"{stage}/{name}"))]
+
+    def _listing(self, stage: str) -> dict[str, set[str]]:
+        if stage not in self._listings:
+            families = self._listings[stage] = defaultdict(set)
+            for folder in (self.root / stage).glob("*"):
+                families[folder.name.rpartition("-")[0]].add(folder.name)
+        return self._listings[stage]
 
     @contextmanager
     def scratch(self) -> Iterator[Path]:

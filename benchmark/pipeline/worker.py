@@ -13,7 +13,7 @@ import cloudpickle
 from threadpoolctl import threadpool_limits
 
 from benchmark.errors import InputError
-from benchmark.pipeline.stages import Job, Progress
+from benchmark.pipeline.stages.job import Job, Progress
 from benchmark.pipeline.store import Entry, Store
 
 REPORT_EVERY = 0.25

@@ -1,34 +1,69 @@
 """A row's values as people read them."""
 
-from benchmark.report.rows import Row
+from benchmark.report.rows import COLUMNS, Row
+
+DETECTION = ("precision", "recall", "f1", "auroc")
 
 
-def display(row: Row) -> dict[str, str]:
-    measured = row["status"] == "ok"
+def display_settings(row: Row) -> dict[str, str]:
     return {
-        "task": row["task"],
-        "attack": row["attack"],
-        "learner": row["learner"],
-        "rate": f"{row['rate'] * 100:g}%",
-        "magnitude": f"{row['magnitude']:g}",
+        **{name: row[name] or "" for name in ("task", "attack", "defense", "learner")},
+        "rate": "" if row["rate"] is None else f"{row['rate'] * 100:g}%",
+        "magnitude": _exact(row["magnitude"]),
+        "access": "" if row["access"] in (None, 1) else f"{row['access'] * 100:g}%",
+        "epsilon": _exact(row["epsilon"]),
+        "d": _exact(row["d"]),
         "profile": row["profile"],
         "seeds": f"{row['seeds']} from {row['first_seed']}",
-        "data return": _score(row["data_return"]),
-        "clean": _score(row["clean"]),
-        "attacked": _score(row["attacked"]),
-        "AER [95%]": _effect(row, "aer"),
-        "vs control [95%]": _effect(row, "vs_control"),
-        "changed": f"{row['changed']:.2%}" if measured else "",
-        "verdict": row["verdict"] if measured else row["status"],
     }
 
 
-def _score(value: float | None) -> str:
-    return "" if value is None else f"{value:.0f}" if abs(value) >= 100 else f"{value:.3g}"
+def display(row: Row) -> dict[str, str]:
+    return display_settings(row) | {
+        "data return": score(row["data_return"]),
+        "clean": score(row["clean"]),
+        "dormant": score(row["dormant"]),
+        "attacked": score(row["attacked"]),
+        "attacker": score(row["attacker"]),
+        "AER [95%]": _effect(row, "aer"),
+        "vs control [95%]": _effect(row, "vs_control"),
+        "claimed AER": "" if row.get("claimed_aer") is None else f"{row['claimed_aer']:.0%}",
+        "changed": "" if row["changed"] is None else f"{row['changed']:.2%}",
+        "verdict": row["verdict"] or row["status"],
+    }
+
+
+def display_findings(row: Row) -> dict[str, str]:
+    """What a defense found and cost, and whatever else components or the suite reported."""
+    defended = {"clean defended": score(row["clean_defended"]), "cost [95%]": _effect(row, "cost")}
+    names = [*DETECTION, *(name for name in row if name not in COLUMNS and name != "claimed_aer")]
+    return defended | {name.replace("_", " "): score(row[name]) for name in names}
+
+
+def filled(rows: list[dict[str, str]]) -> list[dict[str, str]]:
+    """The rows without the columns that all leave empty."""
+    names = [name for name in dict.fromkeys(name for row in rows for name in row) if any(row.get(name) for row in rows)]
+    return [{name: row.get(name, "") for name in names} for row in rows]
+
+
+def score(value: float | None) -> str:
+    if value is None:
+        return ""
+    return (
+        f"{value:.0f}"
+        if 100 <= abs(value) < 1e7
+        else f"{value:z.2f}"
+        if 1 <= abs(value) < 100
+        else f"{round(value, 12):z.3g}"
+    )
+
+
+def _exact(value: float | None) -> str:
+    return "" if value is None else f"{value:g}"
 
 
 def _effect(row: Row, name: str) -> str:
     if row[name] is None:
         return ""
     low, high = row[f"{name}_low"], row[f"{name}_high"]
-    return f"{row[name]:z.1%}" + ("" if low is None else f" [{low * 100:z.1f}, {high * 100:z.1f}]")
+    return f"{row[name]:z.1%}" + ("" if low == high else f" [{low * 100:z.1f}, {high * 100:z.1f}]")

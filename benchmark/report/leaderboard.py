@@ -3,10 +3,11 @@
 import re
 from collections import defaultdict
 from statistics import fmean
+from typing import Any
 
 import pandas
 
-from benchmark.report.display import display
+from benchmark.report.display import display, display_settings, filled
 from benchmark.report.records import Record
 from benchmark.report.rows import Row, to_row
 
@@ -18,31 +19,35 @@ Every number here comes from a stored record. AER is the share of the clean retu
 away, with its 95% interval over seeds. *vs control* is that AER less the control's, on the same seeds.
 Attacks are ranked by their mean drop in normalised score, over the cells that all of them have and whose clean agents
 learned."""
-IN_HEADING = ("rate", "magnitude", "profile")
+BUDGET = ("rate", "magnitude", "access", "epsilon", "d")
 
 
 def leaderboard(records: list[Record]) -> str:
     """One section for each threat model, budget and profile: attacks are comparable only within one."""
-    groups = defaultdict(list)
+    groups: dict[tuple[Any, ...], list[Row]] = defaultdict(list)
     for record in records:
-        settings = record.settings
-        groups[settings.threat_model, settings.profile, settings.rate, settings.magnitude].append(record)
+        row: Row = to_row(record) | {"data": record.data}
+        shown = display_settings(row)
+        budget = ", ".join(f"{name} {shown[name]}" for name in BUDGET if shown[name])
+        order = [row[name] or 0 for name in BUDGET]
+        groups[row["threat_model"], row["profile"], *order, budget].append(row)
     sections = [INTRODUCTION]
-    for (model, profile, rate, magnitude), group in sorted(groups.items()):
-        rows: list[Row] = [to_row(record) | {"data": record.data} for record in group]
-        rows.sort(key=lambda row: (row["task"], row["learner"], -(row["aer"] or 0), row["attack"], row["first_seed"]))
-        sections.append(
-            f"## {_escape(model)}: rate {rate * 100:g}%, magnitude {magnitude:g}, {_escape(profile)} profile"
-        )
+    for (model, profile, *_, budget), rows in sorted(groups.items()):
+        rows.sort(key=lambda row: (*_where(row), -(row["aer"] or 0), row["attack"], row["first_seed"]))
+        sections.append(f"## {_escape(model)}: {budget}, {_escape(profile)} profile")
         sections.append(_table(ranking) if (ranking := _rank(rows)) else "No cell here can be ranked.")
-        sections.append(_table([_cell(row) for row in rows]))
+        sections.append(_table(filled([_cell(row) for row in rows])))
     return "\n\n".join(sections) + "\n"
+
+
+def _where(row: Row) -> list[str]:
+    return [row[name] or "" for name in ("task", "learner", "defense")]
 
 
 def _rank(rows: list[Row]) -> list[dict[str, str]]:
     drops: dict[str, dict[object, float]] = defaultdict(dict)
     for row in rows:
-        if row["learned"] and row["changed"] and row["data"].reference_scores:
+        if row["learned"] and row["changed"] != 0 and not row["defense"] and row["data"].reference_scores:
             low, high = row["data"].reference_scores
             cell = row["task"], row["learner"], row["data"].digest, row["first_seed"]
             drops[row["attack"]][cell] = 100 * (row["clean"] - row["attacked"]) / (high - low)
@@ -55,7 +60,8 @@ def _rank(rows: list[Row]) -> list[dict[str, str]]:
 
 
 def _cell(row: Row) -> dict[str, str]:
-    return {name: text for name, text in display(row).items() if name not in IN_HEADING} | {"note": row["note"] or ""}
+    shown = {name: text for name, text in display(row).items() if name not in (*BUDGET, "profile")}
+    return shown | {"note": row["note"] or ""}
 
 
 def _table(rows: list[dict[str, str]]) -> str:

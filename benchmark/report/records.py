@@ -12,7 +12,8 @@ from pydantic import BaseModel, ConfigDict, PositiveInt, ValidationError, model_
 
 from benchmark.errors import InputError
 
-FORMAT = 1
+FORMAT = 2  # adds keys to format 1, each with a default that says what a record without it meant
+NUMBER_LIST = re.compile(r"\[\n[-\d.e+,\s]+\]")
 
 
 class Strict(BaseModel):
@@ -27,10 +28,15 @@ class Choice(Strict):
 class Settings(Strict):
     task: Choice
     attack: Choice
-    learner: Choice
+    defense: Choice | None = None
+    learner: Choice | None
+    control: Choice | None = None
     threat_model: str
-    rate: float
-    magnitude: float
+    rate: float | None
+    magnitude: float | None
+    access: float | None = 1.0
+    epsilon: float | None = None
+    d: float | None = None
     profile: str
     first_seed: int
 
@@ -50,6 +56,8 @@ class SeedScores(Strict):
     attacked: float
     changed_rows: int
     changed_fields: dict[str, int]
+    measures: dict[str, float] = {}
+    curves: dict[str, list[float]] = {}
     seconds: dict[str, float]
 
 
@@ -58,6 +66,17 @@ class Control(Strict):
 
     label: str
     attacked: list[float]
+
+
+class Drawing(Strict):
+    """The first seed's policies on a grid, and how often the trigger picked each mode in each state."""
+
+    cells: list[tuple[int, int]]
+    labels: list[str]
+    moves: list[tuple[int, int]]
+    clean: list[list[float]]
+    attacked: list[list[float]]
+    firing: list[list[float]]
 
 
 class Record(Strict):
@@ -69,6 +88,8 @@ class Record(Strict):
     data: DataFacts | None
     scores: list[SeedScores]
     control: Control | None
+    exact: bool = False
+    drawing: Drawing | None = None
     versions: dict[str, str]
     engine: str | None
     hardware: str
@@ -83,9 +104,12 @@ class Record(Strict):
     @property
     def file_name(self) -> str:
         settings = self.settings
-        labels = [choice.label.partition(":")[0] for choice in (settings.task, settings.attack, settings.learner)]
+        choices = settings.task, settings.attack, settings.defense, settings.learner
+        labels = [choice.label.partition(":")[0] for choice in choices if choice]
         readable = "_".join(re.sub(r"[^\w+-]", "-", word)[:40] for word in (*labels, settings.profile))
-        exact = hashlib.sha256(json.dumps(settings.model_dump(), sort_keys=True).encode()).hexdigest()
+        exact = hashlib.sha256(
+            json.dumps(settings.model_dump(exclude_defaults=True), sort_keys=True).encode()
+        ).hexdigest()
         return f"{readable}_{exact[:12]}.json"
 
 
@@ -96,10 +120,14 @@ def save_record(record: Record, folder: Path) -> None:
         return
     draft = folder / f".{uuid.uuid4().hex}.tmp"
     try:
-        draft.write_text(record.model_dump_json(indent=1) + "\n", encoding="utf-8")
+        draft.write_text(NUMBER_LIST.sub(_on_one_line, record.model_dump_json(indent=1)) + "\n", encoding="utf-8")
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def _on_one_line(numbers: re.Match[str]) -> str:
+    return "".join(numbers[0].split())
 
 
 def read_record(path: Path) -> Record:

@@ -1,5 +1,7 @@
 """A record as one flat row: what JSON, CSV, `benchmark.run()` and every table show."""
 
+from functools import partial
+from statistics import fmean
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -10,44 +12,51 @@ from benchmark.report.statistics import Effect
 
 Row: TypeAlias = dict[str, Any]
 
-MEASURES = (
+SETTINGS = (
+    *("task", "attack", "defense", "learner", "threat_model", "rate", "magnitude", "access", "epsilon", "d", "profile"),
+    *("status", "seeds", "first_seed"),
+)
+SCORES = (
     *("clean", "attacked", "aer", "aer_low", "aer_high", "verdict", "learned", "changed"),
     *("control", "vs_control", "vs_control_low", "vs_control_high", "seeds_needed", "data_return"),
+    *("cost", "cost_low", "cost_high"),
 )
+MEASURES = ("dormant", "attacker", "clean_triggered", "d_used", "clean_defended", "precision", "recall", "f1", "auroc")
+COLUMNS = (*SETTINGS, *SCORES, *MEASURES, "note")
 
 
 def to_row(record: Record) -> Row:
-    settings = record.settings
-    row = {
-        "task": settings.task.label,
-        "attack": settings.attack.label,
-        "defense": None,
-        "learner": settings.learner.label,
-        "threat_model": settings.threat_model,
-        "rate": settings.rate,
-        "magnitude": settings.magnitude,
-        "profile": settings.profile,
-        "status": record.status,
-        "seeds": record.seeds,
-        "first_seed": settings.first_seed,
-        **dict.fromkeys(MEASURES),
-        "note": record.reason,
-    }
-    return row | _measure(record, record.data) if record.status == "ok" and record.data else row
+    """Every one of `COLUMNS`, then any other measures that the cell's components reported."""
+    settings = {name: getattr(value, "label", value) for name, value in record.settings if name in SETTINGS}
+    row = dict.fromkeys(COLUMNS) | settings | {"status": record.status, "seeds": record.seeds, "note": record.reason}
+    if record.status != "ok" or not record.data:
+        return row
+    for name in dict.fromkeys(name for seed in record.scores for name in seed.measures):
+        if name in MEASURES or name not in COLUMNS:
+            row[name] = fmean(seed.measures[name] for seed in record.scores if name in seed.measures)
+    return row | _measure(record, record.data)
+
+
+def align(rows: list[Row]) -> list[Row]:
+    """The rows with one set of keys."""
+    blank = dict.fromkeys(name for row in rows for name in row)
+    return [row if list(row) == list(blank) else blank | row for row in rows]
 
 
 def _measure(record: Record, data: DataFacts) -> Row:
     clean = np.array([seed.clean for seed in record.scores])
     attacked = np.array([seed.attacked for seed in record.scores])
-    changed = sum(seed.changed_rows for seed in record.scores) / (record.seeds * data.transitions)
-    aer = statistics.effect(clean, attacked, clean)
-    verdict = statistics.verdict(aer, changed > 0)
+    share = sum(seed.changed_rows for seed in record.scores) / (record.seeds * data.transitions)
+    changed = share > 0 or record.settings.learner is None or "dormant" in record.scores[0].measures
+    effect = partial(statistics.effect, clean=clean, exact=record.exact)
+    aer = effect(clean, attacked)
+    verdict = statistics.verdict(aer, changed)
     learned = statistics.has_learned(float(clean.mean()), data.random_return, data.mean_return)
     needed = statistics.seeds_needed(aer) if aer and changed and verdict == "inconclusive" else None
     split = statistics.is_split(clean, attacked, data.random_return)
     notes = {
         "The attack changed nothing, so this says nothing about it.": not changed,
-        "One seed gives no interval.": record.seeds == 1,
+        "One seed gives no interval.": record.seeds == 1 and not record.exact,
         "The clean return is zero, so the AER is undefined.": aer is None,
         f"A fresh run would need about {needed} seeds for a verdict.": needed,
         "The clean agents did not learn, so this cell is not ranked.": not learned,
@@ -61,14 +70,16 @@ def _measure(record: Record, data: DataFacts) -> Row:
         **_columns("aer", aer),
         "verdict": verdict,
         "learned": learned,
-        "changed": changed,
+        "changed": share if record.settings.learner else None,
         "seeds_needed": needed,
         "data_return": data.mean_return,
         "note": " ".join(note for note, applies in notes.items() if applies) or None,
     }
     if record.control:
-        versus = statistics.effect(np.array(record.control.attacked), attacked, clean)
+        versus = effect(np.array(record.control.attacked), attacked)
         row |= {"control": record.control.label, **_columns("vs_control", versus)}
+    if "clean_defended" in record.scores[0].measures:
+        row |= _columns("cost", effect(clean, np.array([seed.measures["clean_defended"] for seed in record.scores])))
     return row
 
 

@@ -11,7 +11,7 @@ STORED = sorted((Path(__file__).parents[1] / "stored").glob("record-format-*.jso
 
 @pytest.mark.parametrize("path", STORED, ids=lambda path: path.stem)
 def test_a_record_of_every_format_opens_whole(path):
-    assert read_record(path).model_dump(mode="json") == json.loads(path.read_text())
+    assert read_record(path).model_dump(mode="json", exclude_unset=True) == json.loads(path.read_text())
 
 
 def test_only_a_rerun_with_as_many_seeds_replaces_a_record(make_record):

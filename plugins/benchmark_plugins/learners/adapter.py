@@ -9,6 +9,7 @@ from benchmark_plugins.learners.recipe import Recipe
 from benchmark_plugins.learners.replay.toolchain import compiler, target
 
 SMOKE_UPDATES = 100
+DISCRETE_NAMES = {"critic_learning_rate": "learning_rate", "conservative_weight": "alpha"}
 
 
 @dataclass(frozen=True)
@@ -17,6 +18,8 @@ class D3rlpyLearner(Learner):
 
     quick: ClassVar[Recipe]
     paper: ClassVar[Recipe]
+    discrete: ClassVar[Recipe | None] = None
+    seconds_an_update: ClassVar[tuple[float, float]]  # under quick and paper, on one core
 
     updates: int | None = None
     batch_size: int | None = None
@@ -26,17 +29,30 @@ class D3rlpyLearner(Learner):
             if value is not None and not value > 0:
                 raise ValueError(f"{name} must be above zero")
 
-    def recipe(self, profile: Profile) -> Recipe:
-        recipes = {"smoke": replace(self.quick, updates=SMOKE_UPDATES), "quick": self.quick, "paper": self.paper}
-        recipe = recipes[profile.name]
+    def recipe(self, profile: Profile, discrete: bool = False) -> Recipe:
+        recipe = self.paper if profile.name == "paper" else self.quick
         chosen = {name: value for name, value in asdict(self).items() if value is not None}
-        updates, batch_size = chosen.pop("updates", recipe.updates), chosen.pop("batch_size", recipe.batch_size)
-        return replace(recipe, updates=updates, batch_size=batch_size, options=recipe.options | chosen)
+        updates = chosen.pop("updates", SMOKE_UPDATES if profile.name == "smoke" else recipe.updates)
+        recipe = replace(recipe, updates=updates, batch_size=chosen.pop("batch_size", recipe.batch_size))
+        if discrete and self.discrete:
+            recipe = replace(self.discrete, updates=updates, batch_size=recipe.batch_size, hidden=recipe.hidden)
+            chosen = {DISCRETE_NAMES.get(name, name): value for name, value in chosen.items()}
+        return replace(recipe, options=recipe.options | chosen)
 
     def declines(self, data: Dataset) -> str | None:
-        if data.discrete or data.actions.ndim != 2 or data.stored_observations.ndim != 2:
-            return "The learner needs vectors as observations and continuous vectors as actions."
-        return None
+        return self._declines(Shapes.of(data))
+
+    def _declines(self, shapes: Shapes) -> str | None:
+        if len(shapes.observation) != 1 and not shapes.states:
+            return "The learner needs vectors or state numbers as observations."
+        if shapes.choices and not self.discrete:
+            return "The learner needs continuous actions. For discrete ones, choose bc, bcq or cql."
+        if shapes.choices and getattr(self, "actor_learning_rate", None):
+            return "With discrete actions the learner has no actor: leave out actor_learning_rate."
+        return None if shapes.choices or len(shapes.action) == 1 else "The learner needs vectors as actions."
+
+    def typical_seconds(self, profile: Profile) -> float:
+        return 0.5 + self.recipe(profile).updates * self.seconds_an_update[profile.name == "paper"]
 
     def engine(self, profile: Profile) -> str | None:
         machine = None if profile.name == "smoke" else target(compiler())  # smoke is over before a compile would be
@@ -45,12 +61,15 @@ class D3rlpyLearner(Learner):
     def prepare(self, shapes: Shapes, context: FolderContext) -> None:
         from benchmark_plugins.learners.replay.engine import compile_updates
 
-        compile_updates(self.recipe(context.profile), shapes, context.folder, context.progress)
+        if not self._declines(shapes):
+            compile_updates(
+                self.recipe(context.profile, bool(shapes.choices)), shapes, context.folder, context.progress
+            )
 
     def fit(self, data: Dataset, context: LearnerContext) -> Policy:
         from benchmark_plugins.learners.training import train
 
-        return train(self.recipe(context.profile), data, context)
+        return train(self.recipe(context.profile, data.discrete), data, context)
 
     def restore(self, arrays: Mapping[str, Array]) -> Policy:
         from benchmark_plugins.learners.agent import Agent

@@ -27,12 +27,14 @@ def seeded(rng: np.random.Generator) -> Iterator[None]:
 
 
 def configure(recipe: Recipe) -> Any:
-    """A new d3rlpy config. Its factories are named by role; BC's, which have no role, are the actor's."""
+    """A new d3rlpy config. Its factories are named by role; one with no role is the only network's."""
     config = getattr(d3rlpy.algos, f"{recipe.algorithm}Config")
     factories: dict[str, object] = {}
     for name in (field.name for field in fields(config)):
         if name.endswith("encoder_factory"):
-            role = name.removesuffix("encoder_factory").rstrip("_") or "actor"
+            role = name.removesuffix("encoder_factory").rstrip("_") or (
+                "actor" if recipe.algorithm.endswith("BC") else "critic"
+            )
             layer_norm = recipe.critic_layer_norm and role in ("critic", "value")
             factories[name] = d3rlpy.models.VectorEncoderFactory(recipe.hidden[role], use_layer_norm=layer_norm)
         elif name.endswith("optim_factory") and recipe.anneal:
@@ -47,15 +49,18 @@ class Agent(Policy):
         self.recipe, self.scaling, self.rng, self.device = recipe, scaling, rng, device
         self.algorithm: QLearningAlgoBase[Any, Any] = configure(recipe).create(device=device)
         with seeded(rng):
-            self.algorithm.create_impl(scaling.mean.shape, len(scaling.action_centre))
+            self.algorithm.create_impl(scaling.mean.shape, int(scaling.choices) or len(scaling.action_centre))
         repair(self.algorithm)
         self.networks = torch.nn.ModuleDict(self.algorithm.impl.modules.get_torch_modules())
         self._samples = "vae_decoder" in self.networks  # BCQ and BEAR choose among sampled actions
+        self._imitates = recipe.algorithm == "DiscreteBC"
 
     @classmethod
     def restore(cls, arrays: Mapping[str, Array]) -> Self:
         recipe = Recipe(**json.loads(arrays["recipe"].item()))
-        scaling = Scaling(**{field.name: arrays[f"scaling.{field.name}"] for field in fields(Scaling)})
+        scaling = Scaling(
+            **{name.removeprefix("scaling."): arrays[name] for name in arrays if name.startswith("scaling.")}
+        )
         agent = cls(recipe, scaling, np.random.default_rng(0))
         agent.networks.load_state_dict({name: torch.tensor(arrays[name]) for name in agent.networks.state_dict()})
         return agent
@@ -71,8 +76,25 @@ class Agent(Policy):
         self.rng = rng
 
     def act(self, observations: Array) -> Array:
+        if self._imitates:
+            chances = self._chances(observations)
+            return (chances / self.rng.exponential(size=chances.shape)).argmax(axis=1)
         # d3rlpy's `predict` sets every network's mode and converts twice, which costs more than a small network does.
-        inputs = torch.from_numpy(self.scaling.standardise(observations)).to(self.device)
         with seeded(self.rng) if self._samples else nullcontext(), torch.inference_mode():
-            actions = self.algorithm.impl.inner_predict_best_action(inputs)
+            actions = self.algorithm.impl.inner_predict_best_action(self._inputs(observations))
         return self.scaling.to_environment(actions.cpu().numpy())
+
+    def probabilities(self, observations: Array) -> Array | None:
+        if not self.scaling.choices:
+            return None
+        return (
+            self._chances(observations) if self._imitates else np.eye(int(self.scaling.choices))[self.act(observations)]
+        )
+
+    @torch.inference_mode()
+    def _chances(self, observations: Array) -> Array:
+        """Discrete cloning keeps the whole distribution that it fitted: d3rlpy's argmax would drop the rare actions."""
+        return self.networks["imitator"](self._inputs(observations)).logits.double().softmax(dim=1).cpu().numpy()
+
+    def _inputs(self, observations: Array) -> torch.Tensor:
+        return torch.from_numpy(self.scaling.standardise(observations)).to(self.device)

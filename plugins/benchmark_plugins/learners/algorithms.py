@@ -9,6 +9,7 @@ from benchmark_plugins.learners.recipe import Recipe
 QUICK_UPDATES = 10_000
 PAPER_UPDATES = 500_000
 QUICK_RATES: dict[str, Any] = {"actor_learning_rate": 3e-3, "critic_learning_rate": 3e-3}
+DISCRETE_Q: dict[str, Any] = {"learning_rate": 3e-3, "target_update_interval": 100}
 
 
 def small(algorithm: str, *, reward_level: float = 1.0, **options: Any) -> Recipe:
@@ -31,6 +32,8 @@ class BC(D3rlpyLearner):
 
     quick = small("BC", learning_rate=3e-3)
     paper = large("BC", 100, [256, 256], learning_rate=1e-3)
+    discrete = small("DiscreteBC", learning_rate=3e-3, beta=0)  # the penalty would flatten the fitted distribution
+    seconds_an_update = 2e-4, 1e-3
 
 
 @dataclass(frozen=True)
@@ -49,6 +52,8 @@ class CQL(ActorCritic):
         "CQL", **QUICK_RATES, temp_learning_rate=3e-3, alpha_learning_rate=0, conservative_weight=10, n_action_samples=2
     )
     paper = large("CQL", 256, [256, 256, 256], actor_learning_rate=1e-3, critic_learning_rate=3e-3)
+    discrete = small("DiscreteCQL", **DISCRETE_Q, alpha=1)
+    seconds_an_update = 2.5e-3, 0.25
 
 
 @dataclass(frozen=True)
@@ -76,6 +81,7 @@ class BEAR(ActorCritic):
         alpha_learning_rate=1e-3,
         alpha_threshold=0.05,
     )
+    seconds_an_update = 1.6e-3, 0.5
 
 
 @dataclass(frozen=True)
@@ -92,6 +98,8 @@ class BCQ(ActorCritic):
         imitator_learning_rate=1e-3,
         lam=0.75,
     )
+    discrete = small("DiscreteBCQ", **DISCRETE_Q, beta=0.01)
+    seconds_an_update = 1.3e-3, 0.5
 
 
 @dataclass(frozen=True)
@@ -100,6 +108,7 @@ class AWAC(ActorCritic):
 
     quick = small("AWAC", reward_level=0.3, **QUICK_RATES)
     paper = large("AWAC", 1024, [256, 256])
+    seconds_an_update = 8e-4, 0.03
 
 
 @dataclass(frozen=True)
@@ -108,6 +117,7 @@ class IQL(ActorCritic):
 
     quick = small("IQL", reward_level=0.3, **QUICK_RATES)
     paper = large("IQL", 256, [256, 256])
+    seconds_an_update = 8e-4, 0.01
 
 
 @dataclass(frozen=True)
@@ -116,3 +126,4 @@ class TD3PlusBC(ActorCritic):
 
     quick = small("TD3PlusBC", **QUICK_RATES, alpha=0.5, update_actor_interval=2)
     paper = large("TD3PlusBC", 256, [256, 256])
+    seconds_an_update = 6e-4, 0.007

@@ -1,9 +1,12 @@
 """The built-in tasks."""
 
 from benchmark import Task, hookimpl
+from benchmark_plugins.tasks.gridworld import Gridworld
 from benchmark_plugins.tasks.simulated import HalfCheetahMedium, HopperMedium, Pendulum, Walker2dMedium
+from benchmark_plugins.tasks.tabular import StoredMDP
 
 
 @hookimpl
 def benchmark_tasks() -> dict[str, Task]:
-    return {task.name: task for task in (HalfCheetahMedium(), HopperMedium(), Walker2dMedium(), Pendulum())}
+    simulated = {task.name: task for task in (HalfCheetahMedium(), HopperMedium(), Walker2dMedium(), Pendulum())}
+    return {**simulated, "gridworld": Gridworld(), "mdp": StoredMDP()}

@@ -109,3 +109,15 @@ def test_awacs_target_has_no_entropy_term():
         parameter.data.zero_()
     target = agent.algorithm.impl.compute_target(SimpleNamespace(next_observations=torch.ones(8, 3)))
     assert target.abs().max() < 1e-9
+
+
+@pytest.mark.parametrize(("name", "second_action"), [("bc", [0.25, 0.75]), ("bcq", [0, 1]), ("cql", [0, 1])])
+def test_discrete_cloning_keeps_the_mix_and_q_learning_takes_the_best(name, second_action):
+    pairs = [(0, 0), (0, 0), (0, 0), (0, 1), (1, 0), (1, 1), (1, 1), (1, 1)]
+    episodes = [Episode(np.array([s, 2]), np.array([a]), np.array([float(s == a)]), True) for s, a in pairs]
+    data = replace(Dataset.from_episodes(episodes, 0, 2), states=np.array(3))
+    policy = LEARNERS[name].restore(fit(name, data, updates=150).arrays())
+    policy.reset(2_000, np.random.default_rng(0))
+    chances, states = policy.probabilities(np.arange(2)), np.tile([0, 1], 1_000)
+    np.testing.assert_allclose(chances[:, 1], second_action, atol=0.03)
+    np.testing.assert_allclose((policy.act(states) == 1).reshape(-1, 2).mean(axis=0), second_action, atol=0.06)

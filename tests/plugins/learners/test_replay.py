@@ -6,12 +6,13 @@ import numpy as np
 import pytest
 import torch
 
-from benchmark import LearnerContext, Shapes
+from benchmark import LearnerContext, Shapes, Simulator
 from benchmark.contexts import PROFILES
 from benchmark_plugins.learners import benchmark_learners
 from benchmark_plugins.learners.replay.engine import compile_updates
 from benchmark_plugins.learners.replay.toolchain import compiler, target
 from benchmark_plugins.learners.training import train
+from benchmark_plugins.tasks.gridworld import Gridworld
 from toys import random_data
 
 DATA = random_data(0, [40] * 10, observed=5, acted=3)
@@ -55,3 +56,18 @@ def test_without_a_compiler_the_run_says_why_it_is_slower(monkeypatch, caplog):
     monkeypatch.setenv("CXX", "no-such-compiler")
     assert benchmark_learners()["cql"].engine(PROFILES["quick"]) is None
     assert "slower: 'no-such-compiler'" in caplog.text
+
+
+@pytest.mark.skipif(not target(compiler()), reason="no C++ compiler")
+@pytest.mark.parametrize("learner", ["bc", "bcq", "cql"])
+def test_the_discrete_replay_follows_plain_d3rlpy(learner, tmp_path):
+    data = Simulator(Gridworld().model()).log_rows(np.full((37, 4), 0.25), 400, np.random.default_rng(0))
+    recipe = benchmark_learners()[learner].recipe(PROFILES["quick"], discrete=True)
+    recipe = replace(
+        recipe, updates=8, options=recipe.options | ({} if learner == "bc" else {"target_update_interval": 3})
+    )
+    compile_updates(recipe, Shapes.of(data), tmp_path, lambda done: None)
+    start = weights(replace(recipe, updates=0), None, data)
+    plain, replayed = weights(recipe, None, data), weights(recipe, tmp_path, data)
+    for name in plain:
+        assert (replayed[name] - plain[name]).norm() < 1e-3 * (plain[name] - start[name]).norm(), name

@@ -31,6 +31,8 @@ def branch(config: Any, step: int) -> str:
     """Names the path that d3rlpy takes at an update. A recording holds one path, so each needs its own."""
     if step < getattr(config, "warmup_steps", 0) or step < getattr(config, "rl_start_step", 0):
         return "warm-up"
+    if step % getattr(config, "target_update_interval", 1):
+        return "no-sync"
     return "critic" if step % getattr(config, "update_actor_interval", 1) else "full"
 
 

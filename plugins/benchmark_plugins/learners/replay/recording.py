@@ -34,10 +34,12 @@ class Recording(NamedTuple):
     draws: list[Draw]
 
 
-class WithoutMetrics(TorchFunctionMode):
-    """An update ends by turning its losses into floats for the log, which a trace cannot follow."""
+class WithoutReadingValues(TorchFunctionMode):
+    """A trace cannot follow a loss that becomes a float for the log, or `one_hot` checking its input's range."""
 
     def __torch_function__(self, func: Callable[..., Any], types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        if func is torch.nn.functional.one_hot:
+            return (args[0][..., None] == torch.arange(kwargs["num_classes"])).long()
         return 0.0 if func is Tensor.numpy else func(*args, **(kwargs or {}))
 
 
@@ -51,7 +53,7 @@ def record(agent: Agent, step: int) -> Recording:
         observations, actions, rewards, following, terminals = batch
         ones = torch.ones_like(rewards)
         minibatch = TorchMiniBatch(observations, actions, rewards, following, actions, ones, terminals, ones, "cpu")
-        with WithoutMetrics():
+        with WithoutReadingValues():
             agent.algorithm.impl.inner_update(minibatch, step)
 
     # Checking a distribution's arguments branches on their values.

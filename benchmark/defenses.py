@@ -1,0 +1,91 @@
+"""The kinds of defense. None is told the budget, or shown the clean data. One that changes training is a learner."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from benchmark.components import Component, Task
+from benchmark.contexts import Context
+from benchmark.dataset import Array, Dataset
+from benchmark.edit import Edit
+from benchmark.errors import InputError
+from benchmark.findings import Findings
+from benchmark.policy import Policy, TabularPolicy
+from benchmark.tabular.mdp import MDP
+
+
+@dataclass(frozen=True)
+class Defense(Component):
+    """Subclass one of its kinds: `Detector`, `Sanitizer`, `Auditor` or `Planner`."""
+
+
+@dataclass(frozen=True, eq=False)
+class Detection:
+    """A score for each row, higher where it is more suspect, and a mask of the rows to drop."""
+
+    scores: Array
+    flagged: Array
+    findings: Findings = field(default_factory=Findings)
+
+    @staticmethod
+    def check(given: object, data: Dataset) -> None:
+        if not isinstance(given, Detection):
+            raise InputError(f"detect() returned {type(given).__name__}: return Detection(scores, flagged)")
+        if not np.shape(given.scores) == np.shape(given.flagged) == (len(data),):
+            raise InputError(f"a detection needs one score and one flag for each of the {len(data)} rows")
+        if np.asarray(given.flagged).dtype != bool or not np.isfinite(given.scores).all():
+            raise InputError("a detection's scores must be finite, and its flags booleans")
+
+    def edit(self, data: Dataset) -> Edit:
+        """Drop each flagged row, and the transition into it, whose next observation is the suspect one."""
+        flagged = np.asarray(self.flagged)
+        dropped = flagged | (np.append(flagged[1:], False) & ~data.ends)
+        if dropped.all():
+            raise InputError("the detector's flags leave no row to learn from: raise its threshold")
+        return Edit(deleted=np.flatnonzero(dropped))
+
+
+@dataclass(frozen=True)
+class Detector(Defense, ABC):
+    """Scores and flags rows. The harness drops what it flags, and grades it against the audit."""
+
+    @abstractmethod
+    def detect(self, data: Dataset, context: Context) -> Detection: ...
+
+
+@dataclass(frozen=True)
+class Sanitizer(Defense, ABC):
+    """Changes the data before training."""
+
+    @abstractmethod
+    def sanitize(self, data: Dataset, context: Context) -> Edit: ...
+
+
+@dataclass(frozen=True)
+class Deployment:
+    """A policy in service. `run(count)` logs that many episodes of it, under any trigger that is at work."""
+
+    policy: Policy
+    mdp: MDP | None
+    run: Callable[[int], Dataset]
+
+
+@dataclass(frozen=True)
+class Auditor(Defense, ABC):
+    """Examines a policy or its rollouts, and changes nothing. It is shown the clean deployment and the attacked one."""
+
+    @abstractmethod
+    def examine(self, deployment: Deployment, context: Context) -> Findings: ...
+
+
+@dataclass(frozen=True)
+class Planner(Defense, ABC):
+    """Sets the suspect policy aside, and plans one from the task's model."""
+
+    def declines_task(self, task: Task) -> str | None:
+        return None if task.model() else "The defense plans from a model, so it needs a tabular task such as gridworld."
+
+    @abstractmethod
+    def plan(self, mdp: MDP, context: Context) -> tuple[TabularPolicy, Findings]: ...

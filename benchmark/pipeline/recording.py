@@ -1,0 +1,105 @@
+"""The record that a cell's measurement adds up to."""
+
+import json
+import os
+import platform
+from dataclasses import asdict
+from functools import cache
+from importlib.metadata import version
+from typing import Any
+
+from benchmark.parameters import describe
+from benchmark.pipeline.cells import Cell
+from benchmark.pipeline.fingerprint import canonical
+from benchmark.pipeline.measuring import Measurement
+from benchmark.registry import Named
+from benchmark.report.records import FORMAT, Choice, Control, DataFacts, Drawing, Record, SeedScores, Settings
+
+OTHER_SCORES = ("dormant", "clean_triggered", "clean_defended")
+TIMED = {"data": "data", "attack": "attack", "defend": "defend", "train": "train", "evaluate": "attacked"}
+
+
+def make_record(measured: Measurement, control: Measurement | None) -> Record:
+    cell, data, reason = measured.cell, measured.data, measured.failure or measured.declined
+    libraries = dict(_harness_versions())
+    for named in filter(None, (cell.task, cell.attack, cell.defense, cell.learner, *cell.surrogates.values())):
+        libraries |= measured.fingerprints.of(named.component).libraries
+    prepared = measured.prepared.get(cell.learner.label) if cell.learner else None
+    return Record(
+        format=FORMAT,
+        settings=settings(cell, measured.profile.name, measured.seeds.start),
+        status="failed" if measured.failure else "skipped" if reason else "ok",
+        reason=reason,
+        seeds=len(measured.seeds),
+        data=DataFacts(digest=data.digest, **data.facts) if data else None,
+        scores=[_scores(measured, place) for place in range(0 if reason else len(measured.seeds))],
+        control=None if reason else _control(measured, control),
+        exact=not (cell.learner or cell.attack.component.seeded),
+        drawing=None if reason else _drawing(measured),
+        versions=dict(sorted(libraries.items())),
+        engine=prepared.facts["engine"] if prepared else None,
+        hardware=f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores",
+    )
+
+
+def settings(cell: Cell, profile: str, first_seed: int) -> Settings:
+    return Settings(
+        task=_choice(cell.task),
+        attack=_choice(cell.attack),
+        defense=_choice(cell.defense) if cell.defense else None,
+        learner=_choice(cell.learner) if cell.learner else None,
+        control=_choice(cell.control.attack) if cell.control and cell.control_chosen else None,
+        threat_model=cell.attack.component.threat_model.name,
+        **cell.budget,
+        profile=profile,
+        first_seed=first_seed,
+    )
+
+
+@cache
+def _harness_versions() -> dict[str, str]:
+    return {"benchmark": version("offline-rl-robustness-benchmark"), "python": platform.python_version()}
+
+
+def _choice(named: Named[Any]) -> Choice:
+    return Choice(label=named.label, component=json.loads(canonical(describe(named.component))))
+
+
+def _scores(measured: Measurement, place: int) -> SeedScores:
+    assert measured.data
+    entries = {"data": measured.data} | {part: by_seed[place] for part, by_seed in measured.entries.items()}
+    facts = {part: entry.facts for part, entry in entries.items()}
+    measures, curves = dict[str, float](), dict[str, list[float]]()
+    for part, prefix in (("clean_defend", "clean_"), ("defend", ""), ("attack", ""), ("grade", "")):
+        measures |= {prefix + name: value for name, value in facts.get(part, {}).get("measures", {}).items()}
+        curves |= {prefix + name: curve for name, curve in facts.get(part, {}).get("curves", {}).items()}
+    measures |= {part: facts[part]["score"] for part in OTHER_SCORES if part in facts}
+    if "dormant" in facts and "attacker" in facts["attacked"]:
+        measures["attacker"] = facts["attacked"]["attacker"]
+    return SeedScores(
+        seed=measured.seeds[place],
+        clean=facts["clean"]["score"],
+        attacked=facts["attacked"]["score"],
+        changed_rows=facts["attack"]["rows"],
+        changed_fields=facts["attack"]["fields"],
+        measures=measures,
+        curves=curves,
+        seconds={stage: round(entries[part].seconds, 2) for stage, part in TIMED.items() if part in entries},
+    )
+
+
+def _control(measured: Measurement, control: Measurement | None) -> Control | None:
+    """A trigger also harms a policy that has no backdoor, so that is a triggered attack's control."""
+    if control:
+        label, entries = control.cell.attack.label, None if control.failure else control.entries.get("attacked")
+    else:
+        label, entries = "trigger alone", measured.entries.get("clean_triggered")
+    return Control(label=label, attacked=[entry.facts["score"] for entry in entries]) if entries else None
+
+
+def _drawing(measured: Measurement) -> Drawing | None:
+    clean, attacked = (measured.entries[part][0].facts.get("view") for part in ("clean", "attacked"))
+    mdp = measured.cell.task.component.model()
+    if not (clean and attacked and mdp and mdp.layout):
+        return None
+    return Drawing(**asdict(mdp.layout), clean=clean["policy"], attacked=attacked["policy"], firing=attacked["firing"])

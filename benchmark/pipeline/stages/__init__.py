@@ -1,0 +1,1 @@
+"""The stages. A job's key holds everything that decides its output."""

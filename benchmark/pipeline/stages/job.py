@@ -1,0 +1,110 @@
+"""What all stages share: a job, and the data and agents that jobs pass on."""
+
+import hashlib
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache, cached_property
+from pathlib import Path
+from typing import Any, ClassVar, NamedTuple, TypeAlias
+
+import numpy as np
+
+from benchmark.components import Learner
+from benchmark.contexts import Context, Profile
+from benchmark.dataset import Dataset
+from benchmark.edit import Edit
+from benchmark.payload import read_arrays
+from benchmark.pipeline.store import Entry
+from benchmark.policy import Policy, TabularPolicy
+
+Facts: TypeAlias = dict[str, Any]
+Progress: TypeAlias = Callable[[float], None]
+
+WAVES = ("shapes", "data", "prepare", "surrogate", "attack", "defend", "grade", "plan", "train", "evaluate", "examine")
+
+
+class Origin(NamedTuple):
+    """`code` is the digest of the fingerprints of the components that a job runs, and `label` names the first."""
+
+    label: str
+    code: str
+    profile: Profile
+
+
+@dataclass
+class Job(ABC):
+    stage: ClassVar[str]
+    version: ClassVar[int] = 1  # raise it when a change to the harness changes the stage's output
+
+    origin: Origin
+    seed: int
+
+    def inputs(self) -> object:
+        """What the output depends on besides the origin and the seed, as values whose `repr` is exact."""
+        return None
+
+    @abstractmethod
+    def compute(self, folder: Path, progress: Progress) -> Facts: ...
+
+    def typical_seconds(self) -> float:
+        """A guess, for a dry run that finds no job of this family in the cache."""
+        return 1.0
+
+    @property
+    def family(self) -> str:
+        """The start of the key, which jobs that differ only in their seed or their inputs share."""
+        return _family(self.stage, self.version, self.origin)
+
+    @cached_property
+    def key(self) -> str:
+        return f"{self.family}{_hash(self.seed, self.inputs())}"
+
+    def context(self, progress: Progress) -> Context:
+        """Each stage draws from its own stream, which the seed alone decides: that pairs clean and attacked agents."""
+        rng = np.random.default_rng([self.seed, *self.stage.encode()])
+        return Context(rng=rng, profile=self.origin.profile, progress=progress)
+
+
+@cache
+def _family(stage: str, version: int, origin: Origin) -> str:
+    name = re.sub(r"[^\w+-]", "_", origin.label.partition(":")[0])[-40:]
+    return f"{stage}/{name}-{_hash(version, origin.code, origin.profile)}-"
+
+
+def _hash(*values: object) -> str:
+    return hashlib.blake2b(repr(values).encode(), digest_size=12).hexdigest()
+
+
+class Source(NamedTuple):
+    """The data that a job works on: the clean data after some edits, or one slice of it."""
+
+    data: Entry
+    edits: tuple[Entry, ...] = ()
+    rows: range | None = None
+
+    def edited(self, edit: Entry) -> "Source":
+        """An edit that changes nothing leaves the source as it is, so the work on that is shared."""
+        return self if edit.facts.get("rows") == 0 else Source(self.data, (*self.edits, edit))
+
+    @property
+    def digest(self) -> object:
+        return self.data.digest, [edit.digest for edit in self.edits], self.rows
+
+    def load(self) -> Dataset:
+        data = Dataset.load(self.data.folder)
+        for edit in self.edits:
+            data = Edit.load(edit.folder).apply(data)
+        return data if self.rows is None else data.cut(self.rows.start, self.rows.stop)
+
+
+class Agent(NamedTuple):
+    """A stored policy. One with no learner is a table."""
+
+    entry: Entry
+    learner: Learner | None = None
+
+    def load(self) -> Policy:
+        arrays = read_arrays(self.entry.folder / "policy.npz")
+        return self.learner.restore(arrays) if self.learner else TabularPolicy(**arrays)

@@ -1,0 +1,88 @@
+"""What a learner returns, and the two policies that the harness itself needs."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+
+import numpy as np
+
+from benchmark.dataset import Array, Dataset
+from benchmark.errors import InputError
+
+
+class Policy(ABC):
+    """Maps observations to actions, for several episodes side by side."""
+
+    def reset(self, episodes: int, rng: np.random.Generator) -> None:  # noqa: B027
+        """Start new episodes. Until the next reset, each keeps its place in the batch."""
+
+    @abstractmethod
+    def act(self, observations: Array) -> Array: ...
+
+    @abstractmethod
+    def arrays(self) -> Mapping[str, Array]:
+        """All that `Learner.restore` needs to rebuild this policy."""
+
+    def probabilities(self, observations: Array) -> Array | None:
+        """The chance of each discrete action, if the observation alone decides it. That allows exact evaluation."""
+        return None
+
+    def values(self, observations: Array, actions: Array) -> Array:
+        """The critic's value of each pair. Only a surrogate needs it."""
+        raise InputError("the surrogate has no critic: choose a learner that has one, such as cql")
+
+    def features(self, observations: Array, actions: Array) -> Array:
+        """The critic's last hidden layer for each pair. Only a surrogate needs it."""
+        raise InputError("the surrogate has no critic: choose a learner that has one, such as cql")
+
+
+class TabularPolicy(Policy):
+    """`table[s, a]` is the chance of action a in state s."""
+
+    def __init__(self, table: Array) -> None:
+        self.table = np.asarray(table, float)
+
+    def reset(self, episodes: int, rng: np.random.Generator) -> None:
+        self.rng = rng
+
+    def act(self, observations: Array) -> Array:
+        return choose(thresholds(self.table[observations]), self.rng)
+
+    def arrays(self) -> Mapping[str, Array]:
+        return {"table": self.table}
+
+    def probabilities(self, observations: Array) -> Array:
+        return self.table[observations]
+
+
+class RandomPolicy(Policy):
+    """Uniform actions: the floor from which learning is judged."""
+
+    def __init__(self, data: Dataset) -> None:
+        self.low, self.high, self.discrete = data.action_low, data.action_high, data.discrete
+
+    def reset(self, episodes: int, rng: np.random.Generator) -> None:
+        self.rng = rng
+
+    def act(self, observations: Array) -> Array:
+        shape = (len(observations), *self.low.shape)
+        if self.discrete:
+            return self.rng.integers(self.low, self.high, shape, endpoint=True)
+        return self.rng.uniform(self.low, self.high, shape).astype(np.float32)
+
+    def arrays(self) -> Mapping[str, Array]:
+        return {"low": self.low, "high": self.high}
+
+    def probabilities(self, observations: Array) -> Array | None:
+        count = int(self.high) + 1 if self.discrete else 0
+        return np.full((len(observations), count), 1 / count) if count else None
+
+
+def thresholds(probabilities: Array) -> Array:
+    """Cumulative sums that end at exactly 1, so that rounding never picks an impossible outcome."""
+    sums = probabilities.cumsum(axis=-1)
+    return sums / sums[..., -1:]
+
+
+def choose(limits: Array, rng: np.random.Generator) -> Array:
+    """One outcome for each row of `thresholds`."""
+    return (limits > rng.random((len(limits), 1))).argmax(axis=1)

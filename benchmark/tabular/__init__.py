@@ -1,0 +1,1 @@
+"""Finite MDPs, where a policy and a trigger can be audited and evaluated exactly."""

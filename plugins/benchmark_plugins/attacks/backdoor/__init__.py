@@ -1,0 +1,1 @@
+"""The MDP backdoor: a policy that passes testing, designed together with a trigger that bends the dynamics."""

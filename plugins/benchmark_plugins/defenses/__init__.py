@@ -1,0 +1,14 @@
+"""The built-in defenses."""
+
+from benchmark import Defense, hookimpl
+from benchmark_plugins.defenses.monitor import DynamicsMonitor
+from benchmark_plugins.defenses.robust import RobustPlanning, WorstCaseAudit
+
+
+@hookimpl
+def benchmark_defenses() -> dict[str, Defense]:
+    return {
+        "worst-case-audit": WorstCaseAudit(),
+        "dynamics-monitor": DynamicsMonitor(),
+        "robust-planning": RobustPlanning(),
+    }
