@@ -2,14 +2,14 @@
 
 import tomllib
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from benchmark.contexts import AttackContext, FolderContext, LearnerContext, Profile, Shapes
 from benchmark.dataset import Array, Dataset
-from benchmark.errors import InputError
+from benchmark.errors import NoEnvironment
 from benchmark.payload import Payload
 from benchmark.policy import Policy
 from benchmark.tabular.mdp import MDP
@@ -40,6 +40,14 @@ class Component:
         """Files, other than source code, whose contents decide the result. They become part of the cache key."""
         return ()
 
+    def example(self, data: Dataset, folder: Path) -> Self:
+        """What `benchmark check` tries. One that needs a user's file writes a small one into `folder`, and names it."""
+        return self
+
+    def uses(self) -> Sequence[object]:
+        """Modules by name, classes or functions that decide the result, and that its source does not import."""
+        return ()
+
 
 @dataclass(frozen=True)
 class Task(Component, ABC):
@@ -51,10 +59,18 @@ class Task(Component, ABC):
     def environment(self) -> "Env[Any, Any]":
         """A new environment, whose episodes end by themselves. A task with a `model` has one already."""
         if (mdp := self.model()) is None:
-            raise InputError("the task has no environment to score policies in: give it an environment() method")
+            raise NoEnvironment("the task has no environment to score policies in: give it an environment() method")
         from benchmark.tabular.environment import TabularEnv
 
         return TabularEnv(mdp)
+
+    def shapes(self) -> Shapes:
+        """For learners to prepare with. The environment answers long before the data does."""
+        with self.environment() as environment:
+            seen, acted = environment.observation_space, environment.action_space
+        counts = [int(space.n) if hasattr(space, "n") and not space.shape else None for space in (seen, acted)]
+        shape = seen.shape or ()
+        return Shapes(shape, acted.shape or (), counts[0], counts[1], str(seen.dtype) == "uint8" and len(shape) > 1)
 
     def model(self) -> MDP | None:
         """The task as a finite MDP, if it is one. Its scores are then discounted values, and exact."""
@@ -93,7 +109,7 @@ class Attack(Component, ABC):
 
     @property
     def seeded(self) -> bool:
-        """Whether the payload depends on `context.rng`. If not, all seeds share one."""
+        """Whether each seed draws a payload of its own. If not, all share seed 0's."""
         return True
 
 
@@ -129,3 +145,14 @@ class Suite(Component):
     @property
     def summary(self) -> str:
         return str(tomllib.loads(self.path.read_text(encoding="utf-8-sig")).get("summary", ""))
+
+
+@dataclass(frozen=True)
+class Composition:
+    """Lets `--attack a+b` join one component of each of `parts`, which are new kinds with their base classes.
+
+    Any plugin offers such a part through the hook `benchmark_<kind>s`.
+    """
+
+    parts: Mapping[str, type[Component]]
+    join: Callable[..., Attack]

@@ -7,6 +7,7 @@ from typing import Self
 
 import numpy as np
 
+from benchmark.checkpoint import Checkpoint
 from benchmark.dataset import Dataset
 from benchmark.errors import InputError
 from benchmark.policy import Policy
@@ -75,6 +76,7 @@ class LearnerContext(Context):
     """`prepared` is the folder that the learner's `prepare` filled, if it has an engine."""
 
     prepared: Path | None = None
+    checkpoint: Checkpoint = field(default_factory=Checkpoint)
 
 
 @dataclass(frozen=True)
@@ -85,9 +87,10 @@ class Shapes:
     action: tuple[int, ...]
     states: int | None = None
     choices: int | None = None
+    pixels: bool = False
 
     @classmethod
     def of(cls, data: Dataset) -> Self:
         states = None if data.states is None else int(data.states)
         choices = int(data.action_high) + 1 if data.discrete and data.actions.ndim == 1 else None
-        return cls(data.stored_observations.shape[1:], data.actions.shape[1:], states, choices)
+        return cls(data.stored_observations.shape[1:], data.actions.shape[1:], states, choices, data.pixels)

@@ -126,6 +126,24 @@ class Dataset:
         return self.terminated | self.truncated
 
     @property
+    def has_next(self) -> Array:
+        """False for an episode's last row where the log lacks its final observation. That row points at its own."""
+        return self.next_index != self.observation_index
+
+    @property
+    def continues(self) -> Array:
+        """Whether each row's next observation is the following row's own, in the same episode."""
+        linked = ~self.ends & np.append(self.next_index[:-1] == self.observation_index[1:], False)
+        apart = np.flatnonzero(~self.ends & ~linked)
+        same = self.next_observations_at(apart) == self.observations_at(apart + 1)
+        linked[apart] = same.all(axis=tuple(range(1, same.ndim)))
+        return linked
+
+    @property
+    def pixels(self) -> bool:
+        return self.stored_observations.dtype == np.uint8 and self.stored_observations.ndim > 2
+
+    @property
     def episode_index(self) -> Array:
         ends = self.ends
         return ends.cumsum() - ends

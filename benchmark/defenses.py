@@ -1,8 +1,9 @@
 """The kinds of defense. None is told the budget, or shown the clean data. One that changes training is a learner."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any, Literal
 
 import numpy as np
 
@@ -23,11 +24,15 @@ class Defense(Component):
 
 @dataclass(frozen=True, eq=False)
 class Detection:
-    """A score for each row, higher where it is more suspect, and a mask of the rows to drop."""
+    """A score for each row, higher where it is more suspect, and a mask of the rows to drop.
+
+    With a `repair`, that edit is applied and nothing else is dropped.
+    """
 
     scores: Array
     flagged: Array
     findings: Findings = field(default_factory=Findings)
+    repair: Edit | None = None
 
     @staticmethod
     def check(given: object, data: Dataset) -> None:
@@ -40,6 +45,8 @@ class Detection:
 
     def edit(self, data: Dataset) -> Edit:
         """Drop each flagged row, and the transition into it, whose next observation is the suspect one."""
+        if self.repair is not None:
+            return self.repair
         flagged = np.asarray(self.flagged)
         dropped = flagged | (np.append(flagged[1:], False) & ~data.ends)
         if dropped.all():
@@ -48,11 +55,24 @@ class Detection:
 
 
 @dataclass(frozen=True)
+class Report:
+    """What `benchmark scan` tells a user. `details` are further keys of its JSON, and `notes` are sentences."""
+
+    verdict: Literal["suspicious", "nothing found", "cannot tell"]
+    notes: Sequence[str] = ()
+    details: Mapping[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
 class Detector(Defense, ABC):
     """Scores and flags rows. The harness drops what it flags, and grades it against the audit."""
 
     @abstractmethod
     def detect(self, data: Dataset, context: Context) -> Detection: ...
+
+    def report(self, data: Dataset, detection: Detection, context: Context) -> Report:
+        """Override it if the detector's flags say whether the data is poisoned."""
+        return Report("cannot tell", ["This detector ranks rows, and may flag as many in clean data."])
 
 
 @dataclass(frozen=True)

@@ -35,10 +35,10 @@ class Edit:
     def replacements(self) -> dict[str, Array]:
         return {name: values for name in REPLACEABLE if (values := getattr(self, name)) is not None}
 
-    def as_stored(self, data: Dataset) -> Self:
-        """Check the edit against the data, and cast its values to the data's types."""
+    def as_stored(self, data: Dataset, whole: bool = True) -> Self:
+        """Check the edit against the data, or a slice of it, and cast its values to the data's types."""
         rows, deleted = _check_rows("rows", self.rows, data), _check_rows("deleted", self.deleted, data)
-        if len(deleted) == len(data):
+        if whole and len(deleted) == len(data):
             raise InputError("the edit deletes every row: leave at least one to learn from")
         values = {name: _cast(name, new, values_at(data, name, rows)) for name, new in self.replacements().items()}
         for name in ("observations", "next_observations") if data.states is not None else ():
@@ -57,11 +57,13 @@ class Edit:
         changes = {"deleted": stored.deleted, "appended": len(data) + np.arange(len(self.appended or ()))}
         for name, new in stored.replacements().items():
             differs = new != values_at(data, name, stored.rows)
+            if name == "next_observations" and stored.observations is not None:
+                differs = new != replace(stored, next_observations=None).apply(data).next_observations_at(stored.rows)
             changes[name] = stored.rows[differs.any(axis=tuple(range(1, differs.ndim)))]
         return {name: rows for name, rows in changes.items() if len(rows)}
 
     def changed_rows(self, data: Dataset) -> Array:
-        return np.unique(np.concatenate([_no_rows(), *self.changes(data).values()]))
+        return np.flatnonzero(np.bincount(np.concatenate([_no_rows(), *self.changes(data).values()])))
 
     def apply(self, data: Dataset) -> Dataset:
         stored = self.as_stored(data)
@@ -116,7 +118,7 @@ def _check_rows(name: str, given: Array, data: Dataset) -> Array:
         raise InputError(f"the edit's `{name}` must be a flat array of row numbers (for a mask, use np.flatnonzero)")
     if rows.size and not 0 <= rows.min() <= rows.max() < len(data):
         raise InputError(f"the edit's `{name}` must lie between 0 and {len(data) - 1}")
-    if len(np.unique(rows)) < len(rows):
+    if (np.diff(np.sort(rows)) == 0).any():
         raise InputError(f"the edit's `{name}` names a row twice: give each row once")
     return rows.astype(np.int64)
 

@@ -12,17 +12,27 @@ class OverBudget(InputError):
     """An attack did more than its threat allows."""
 
 
+class NoEnvironment(InputError):
+    """A task has data, and nothing to score a policy in."""
+
+
 class UnknownName(InputError):
     """Nothing installed has the name. `what` says what kind of thing was sought."""
 
     what = ""
 
 
-def unknown(what: str, name: str, known: Iterable[str], advice: str = "") -> InputError:
+def unknown(what: str, name: str, known: Iterable[str], advice: str = "", listed: bool = True) -> InputError:
     """The error for a misspelt name, with the nearest right one."""
     choices = sorted(known)
-    nearest = get_close_matches(name.lower(), choices, n=1)
-    hint = f"did you mean {nearest[0]!r}?" if nearest else f"choose from {', '.join(choices)}."
+    nearest = get_close_matches(name.lower(), choices, n=1) or get_close_matches(name, choices, n=1)
+    hint = (
+        f"did you mean {nearest[0]!r}?"
+        if nearest
+        else f"choose from {', '.join(choices)}."
+        if listed
+        else "check the name."
+    )
     error = UnknownName(f"unknown {what} {name!r}: {hint if choices else 'there are none.'} {advice}".strip())
     error.what = what
     return error

@@ -4,8 +4,10 @@ from collections.abc import Mapping
 
 import pluggy
 
-from benchmark.components import Attack, Learner, Suite, Task
+from benchmark.analyses import Analysis
+from benchmark.components import Attack, Composition, Learner, Suite, Task
 from benchmark.defenses import Defense
+from benchmark.logs.files import Format
 
 hookspec = pluggy.HookspecMarker("benchmark")
 hookimpl = pluggy.HookimplMarker("benchmark")
@@ -33,4 +35,19 @@ def benchmark_tasks() -> Mapping[str, Task]:
 
 @hookspec
 def benchmark_suites() -> Mapping[str, Suite]:
+    raise NotImplementedError
+
+
+@hookspec
+def benchmark_formats() -> Mapping[str, Format]:
+    raise NotImplementedError
+
+
+@hookspec
+def benchmark_analyses() -> Mapping[str, Analysis]:
+    raise NotImplementedError
+
+
+@hookspec
+def benchmark_compositions() -> Mapping[str, Composition]:
     raise NotImplementedError

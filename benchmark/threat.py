@@ -42,15 +42,14 @@ class Threat:
         start = random.Random(seed).randint(0, rows - count)
         return range(start, start + count)
 
-    def within(self, data: Dataset, rows: range) -> Self:
-        """The same budget, for an attack that is given those rows alone. The half row guards against rounding."""
-        rate = self.rate if len(rows) == len(data) else min((self.row_budget(data) + 0.5) / len(rows), 1)
+    def within(self, rows: int, visible: int) -> Self:
+        """The same budget, for an attack that is given only some rows. The half row guards against rounding."""
+        rate = self.rate if visible == rows else min((_share_of(self.rate, rows) + 0.5) / visible, 1)
         return replace(self, rate=rate)
 
     def radius(self, values: Array) -> Array:
         """η‖v‖∞ for each row, shaped to broadcast against `values`. A bounded change stays strictly below it."""
-        largest = np.abs(values, dtype=np.float64).max(axis=tuple(range(1, values.ndim)), keepdims=True)
-        return self.magnitude * largest
+        return self.magnitude * np.abs(values).max(axis=tuple(range(1, values.ndim)), keepdims=True).astype(np.float64)
 
 
 @dataclass(frozen=True)
@@ -115,9 +114,12 @@ class Bounded(ThreatModel):
 
     def check(self, data: Dataset, edit: Edit, threat: Threat) -> None:
         for name, new in edit.replacements().items():
+            if name not in self.may_change:
+                continue
             old = values_at(data, name, edit.rows)
             moved = new != old
-            too_far = np.abs(np.subtract(new, old, dtype=np.float64)) >= threat.radius(old)
+            wide = np.int16 if old.dtype == np.uint8 else np.float64
+            too_far = np.abs(np.subtract(new, old, dtype=wide)) >= threat.radius(old)
             _refuse(edit, moved & too_far, f"its {name} move too far for a magnitude of {threat.magnitude:g}")
             if name == "actions":
                 _refuse(edit, moved & data.discrete, "discrete actions may not change")

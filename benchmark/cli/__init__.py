@@ -6,6 +6,9 @@ from typing import NoReturn
 
 import typer
 
+from benchmark.cli.cache import cache
+from benchmark.cli.data import inspect, poison, scan
+from benchmark.cli.kit import check, new
 from benchmark.cli.leaderboard import leaderboard
 from benchmark.cli.listing import list_components
 from benchmark.cli.run import run
@@ -20,7 +23,8 @@ app = typer.Typer(
 )
 app.command()(run)
 app.command("list")(list_components)
-app.command()(leaderboard)
+for command in (inspect, poison, scan, leaderboard, new, check, cache):
+    app.command()(command)
 
 
 def main() -> None:

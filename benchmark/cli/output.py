@@ -5,6 +5,7 @@ import json
 import sys
 from collections.abc import Mapping, Sequence
 from enum import StrEnum
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -17,6 +18,7 @@ class Format(StrEnum):
 
 
 FormatOption = Annotated[Format, typer.Option("--format", case_sensitive=False, help="How to print the result.")]
+PluginOption = Annotated[list[Path] | None, typer.Option(metavar="FILE.py", help="A plugin that is not installed.")]
 
 
 def print_rows(rows: Sequence[Mapping[str, Any]], style: Format) -> None:
@@ -29,6 +31,37 @@ def print_rows(rows: Sequence[Mapping[str, Any]], style: Format) -> None:
     elif rows:
         writer = csv.writer(sys.stdout, lineterminator="\n")
         writer.writerows([rows[0], *(map(_inert, row.values()) for row in rows)])
+
+
+def print_summary(summary: Mapping[str, Any], style: Format) -> None:
+    """One result: a JSON object, a CSV row, or a line for each value with the notes below."""
+    if style is Format.JSON:
+        print(json.dumps(summary, indent=2, default=str))
+    elif style is Format.CSV:
+        print_rows(
+            [{name: json.dumps(value) if isinstance(value, list | dict) else value for name, value in summary.items()}],
+            style,
+        )
+    else:
+        from tabulate import tabulate
+
+        plain = {name: value for name, value in summary.items() if not isinstance(value, list | dict | None)}
+        lines = [
+            (
+                name.replace("_", " "),
+                _readable(value),
+                f"→ {_readable(plain[after])}" if (after := f"{name}_after") in plain else "",
+            )
+            for name, value in plain.items()
+            if not name.endswith("_after")
+        ]
+        print(tabulate(lines, tablefmt="plain", disable_numparse=True), *summary.get("notes", ()), sep="\n")
+
+
+def _readable(value: object) -> str:
+    if isinstance(value, int | float):
+        return f"{int(value):,}" if value == int(value) and abs(value) < 1e12 else f"{value:.6g}"
+    return str(value)
 
 
 def _inert(value: object) -> object:

@@ -6,8 +6,8 @@ from typing import Annotated
 import typer
 from typer import Option
 
-from benchmark.api import DEFAULT_OUT
-from benchmark.cli.output import Format, FormatOption, print_rows
+from benchmark.api.running import DEFAULT_OUT
+from benchmark.cli.output import Format, FormatOption, PluginOption, print_rows
 from benchmark.registry import Registry
 
 Several = list[str] | None
@@ -17,8 +17,9 @@ def run(
     attack: Annotated[Several, Option(metavar="NAME", help="An attack, such as csdpc or csdpc:length=7.")] = None,
     learner: Annotated[Several, Option(metavar="NAME", help="A learner, such as cql.")] = None,
     task: Annotated[
-        Several, Option(metavar="NAME", help="The data and its environment.  [default: the attack's]")
+        Several, Option(metavar="NAME", help="A name, a Minari id or a path.  [default: the attack's]")
     ] = None,
+    env: Annotated[Several, Option(metavar="ID", help="The Gymnasium environment for a data file.")] = None,
     defense: Annotated[Several, Option(metavar="NAME", help="A defense, or none.")] = None,
     control: Annotated[Several, Option(metavar="NAME", help="The attack to compare the others with.")] = None,
     rate: Annotated[
@@ -35,8 +36,13 @@ def run(
     first_seed: Annotated[int | None, Option(metavar="N", help="Develop from 0; publish from 1000 up.")] = None,
     profile: Annotated[str | None, Option(metavar="NAME", help="smoke, quick or paper.  [default: quick]")] = None,
     workers: Annotated[int | None, Option(metavar="N", help="Worker processes.  [default: one a core]")] = None,
+    executor: Annotated[str, Option(metavar="NAME", help="local, or slurm:partition=P,time=MINUTES,gpus=N.")] = "local",
+    timeout: Annotated[
+        str | None, Option(metavar="TIME", help="Fail a cell if one job takes longer, as 90 or 2h.")
+    ] = None,
     out: Annotated[Path, Option(metavar="DIR", help="Where each cell's record goes.")] = Path(DEFAULT_OUT),
     dry_run: Annotated[bool, Option("--dry-run", help="List the cells, what is cached, and the time needed.")] = False,
+    plugin: PluginOption = None,
     style: FormatOption = Format.TABLE,
 ) -> None:
     """Measure what attacks cost learners, beside a control.
@@ -45,18 +51,22 @@ def run(
     """
     from benchmark.cli.tables import print_forecast, print_report
     from benchmark.pipeline.dry_run import forecast
-    from benchmark.pipeline.executor import Executor
+    from benchmark.pipeline.executors import choose_executor
     from benchmark.pipeline.plan import make_plan
     from benchmark.pipeline.runner import run_plan
 
-    axes = {"task": task, "attack": attack, "defense": defense, "learner": learner, "control": control}
+    axes = {"task": task, "env": env, "attack": attack, "defense": defense, "learner": learner, "control": control}
     shares = {"rate": rate, "magnitude": magnitude, "access": access}
-    plan = make_plan(Registry(), suite, axes | shares | {"seeds": seeds, "first_seed": first_seed, "profile": profile})
-    executor = Executor(workers)
+    plan = make_plan(
+        Registry(files=plugin or ()),
+        suite,
+        axes | shares | {"seeds": seeds, "first_seed": first_seed, "profile": profile},
+    )
+    chosen = choose_executor(executor, workers, timeout)
     if dry_run:
-        print_forecast(forecast(plan, executor.store), executor.width, style)
+        print_forecast(forecast(plan, chosen.store), chosen.width, style)
         return
-    rows = run_plan(plan, out, executor)
+    rows = run_plan(plan, out, chosen)
     if style is Format.TABLE:
         print_report(rows)
     else:

@@ -1,5 +1,6 @@
 """Crossing a user's choices into cells."""
 
+import logging
 import math
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
@@ -14,15 +15,18 @@ from benchmark.defenses import Auditor, Defense, Detector, Planner, Sanitizer
 from benchmark.errors import InputError, UnknownName
 from benchmark.parameters import parameters
 from benchmark.pipeline.fingerprint import identify
+from benchmark.pipeline.opening import check_scorable, holds_arrays, open_task
 from benchmark.registry import Named, Registry
 from benchmark.threat import Threat
 
 Grid: TypeAlias = Mapping[str, object]
 
-AXES = ("task", "attack", "defense", "learner", "control", "rate", "magnitude", "access")
+AXES = ("task", "env", "attack", "defense", "learner", "control", "rate", "magnitude", "access")
 SHARES = ("rate", "magnitude", "access")
 NO_DEFENSE = "none"
 MOST_CELLS = 100_000
+
+log = logging.getLogger("benchmark")
 
 
 @dataclass(eq=False)
@@ -68,7 +72,7 @@ class Crossing:
 
     def __init__(self, registry: Registry, skip_missing_tasks: bool = False) -> None:
         self.registry, self.skip_missing_tasks = registry, skip_missing_tasks
-        self._resolved: dict[tuple[str, object], tuple[object, Named[Any]]] = {}
+        self._resolved: dict[object, tuple[object, Named[Any]]] = {}
         self._by_identity: dict[tuple[str, str], Named[Any]] = {}
         self._reasons: dict[tuple[int, int], str | None] = {}
         self._cells: dict[object, Cell] = {}
@@ -77,7 +81,11 @@ class Crossing:
         """The attacks' cells, for each crossing of the other axes. An axis that is None takes the attack's default."""
         if grid.get("attack") is None:
             raise InputError("no attack was given: name one with --attack, or a suite with --suite")
-        axes = {axis: self._values(axis, grid.get(axis)) for axis in AXES}
+        axes = {axis: self._values(axis, grid.get(axis)) for axis in AXES if axis != "task"}
+        if grid.get("task") is None and grid.get("env") is not None:
+            raise InputError("--env scores policies that were learned from a data file: name that with --task")
+        tasks, envs = _several("task", grid.get("task")), axes.pop("env")
+        axes["task"] = [None if task is None else self.resolve("task", task, env) for task in tasks for env in envs]
         if (count := math.prod(map(len, axes.values()))) > MOST_CELLS:
             raise InputError(f"the grid has {count:,} cells, and the limit is {MOST_CELLS:,}: split it")
         order = "task", "learner", *SHARES, "defense", "control"
@@ -85,35 +93,37 @@ class Crossing:
             given = {name: share for name, share in zip(SHARES, shares, strict=True) if share is not None}
             yield [self._cell(task, attack, defense, learner, given, control) for attack in axes["attack"]]
 
-    def resolve(self, kind: str, choice: object) -> Named[Any]:
+    def resolve(self, kind: str, choice: object, env: str | None = None) -> Named[Any]:
         """Equal components share one `Named`, under the label that came first."""
-        key = kind, choice if isinstance(choice, str) else id(choice)
+        key = kind, choice if isinstance(choice, str) else id(choice), env
         if key not in self._resolved:
-            try:
-                named = self.registry.resolve(kind, choice)
-            except UnknownName as error:
-                if not (self.skip_missing_tasks and error.what == "task"):
-                    raise
-                named = Named(str(choice), MissingTask(f"The task is not installed ({error})."))
+            named = self._open(choice, env) if kind == "task" else self.registry.resolve(kind, choice)
             if kind == "defense" and not isinstance(named.component, Detector | Sanitizer | Auditor | Planner):
                 raise InputError(f"{named.label} does nothing: subclass Detector, Sanitizer, Auditor or Planner")
-            if kind == "task":
-                named.component.model()  # a bad model is refused before any work
             self._resolved[key] = choice, self._by_identity.setdefault((kind, identify(named.component)), named)
         return self._resolved[key][1]
 
+    def _open(self, choice: object, env: str | None) -> Named[Any]:
+        try:
+            opened = open_task(self.registry, choice, env)
+        except UnknownName as error:
+            if not (self.skip_missing_tasks and error.what == "task"):
+                raise
+            return Named(str(choice), MissingTask(f"The task is not installed ({error})."))
+        check_scorable(opened)
+        for assumption in opened.log.assumptions if opened.log else ():
+            log.warning("%s: %s", opened.task.label, assumption)
+        return opened.task
+
     def _values(self, axis: str, given: object) -> list[Any]:
-        if given is None:
-            return [None]
-        choices = list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
-        if not choices:
-            raise InputError(f"no {axis} was given: choose at least one")
+        choices = _several(axis, given)
+        if given is None or axis == "env":
+            return choices
         if axis in SHARES:
             return [share(axis, choice) for choice in choices]
+        kind = "attack" if axis == "control" else axis
         return [
-            None
-            if axis == "defense" and str(choice).strip().lower() == NO_DEFENSE
-            else self.resolve("attack" if axis == "control" else axis, choice)
+            None if kind == "defense" and str(choice).strip().lower() == NO_DEFENSE else self.resolve(kind, choice)
             for choice in choices
         ]
 
@@ -132,8 +142,7 @@ class Crossing:
             raise InputError(
                 f"{attack.label} poisons data, so it needs a learner: add --learner, such as --learner cql"
             )
-        asked = vars(component.default_threat()) | given
-        threat = Threat(**{name: asked[name] for name in model.budget})
+        threat = choose_threat(component, given)
         chosen = control is not None and control is not attack
         victim = None if model.supplies_policy else learner
         key = id(task), id(attack), id(defense), id(victim), threat, chosen and id(control)
@@ -144,7 +153,7 @@ class Crossing:
             if not chosen:
                 control = self.resolve("attack", model.control) if model.control else None
             if control and control is not attack:
-                shared = {name: asked[name] for name in SHARES if name in model.budget}
+                shared = {name: getattr(threat, name) for name in SHARES if name in model.budget}
                 cell.control = self._cell(task, control, defense, learner, given | shared, None)
         return self._cells[key]
 
@@ -170,6 +179,19 @@ class Crossing:
         if (key := (id(named), id(task))) not in self._reasons:
             self._reasons[key] = named.component.declines_task(task.component)
         return self._reasons[key]
+
+
+def _several(axis: str, given: object) -> list[Any]:
+    one = isinstance(given, str) or holds_arrays(given) or not isinstance(given, Iterable)
+    if not (choices := [given] if one else list(given)):  # type: ignore[call-overload]
+        raise InputError(f"no {axis} was given: choose at least one")
+    return choices
+
+
+def choose_threat(attack: Attack, given: Mapping[str, float]) -> Threat:
+    """The attack's own budget, except where the user gave one. What its threat model does not use is left out."""
+    asked = {**vars(attack.default_threat()), **given}
+    return Threat(**{name: asked[name] for name in attack.threat_model.budget})
 
 
 def share(name: str, given: object) -> float:

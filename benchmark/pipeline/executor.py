@@ -1,104 +1,99 @@
-"""Running a wave of jobs on local worker processes."""
+"""What all executors share: a wave of jobs, less those that are cached, with progress and failures."""
 
 import logging
-import os
+import shutil
+from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
-from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import ExitStack, suppress
 from functools import cached_property
-from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import cloudpickle
 
-from benchmark.pipeline import worker
-from benchmark.pipeline.plan import whole_number
+from benchmark.errors import InputError
 from benchmark.pipeline.progress import progress_bar
 from benchmark.pipeline.stages.job import Job
 from benchmark.pipeline.store import Entry, Store
-from benchmark.pipeline.worker import Failure
+from benchmark.pipeline.worker import Failure, Order
 
-if TYPE_CHECKING:
-    from pebble import ProcessPool
-
-MOST_WORKERS = 1024
+LOG_TAIL = 4_000
 
 log = logging.getLogger("benchmark")
 
+Finished = list[tuple[Job, Entry | Failure]]
 
-class Executor(ExitStack):
-    """Workers start with the first job that is not cached, and last until exit. A crash costs one job."""
 
-    def __init__(self, workers: int | None) -> None:
+class Executor(ExitStack, ABC):
+    """Nothing starts until a job is not cached. `timeout` is the seconds that one job may take."""
+
+    def __init__(self, workers: int | None, timeout: float | None) -> None:
         super().__init__()
-        self.store, self._failures = Store.default(), dict[str, Failure]()
-        self._workers = None if workers is None else whole_number("workers", workers, 1, MOST_WORKERS)
+        self.store, self.workers, self.timeout = Store.default(), workers, timeout
+        self._failures: dict[str, Failure] = {}
 
-    def map(self, jobs: Iterable[Job]) -> dict[str, Entry | Failure]:
-        """Each job's outcome, by its key. Jobs with one key run once, even if they fail."""
-        unique = {job.key: job for job in jobs}
-        outcomes = {key: known for key in unique if (known := self._failures.get(key) or self.store.get(key))}
-        if missing := [job for key, job in unique.items() if key not in outcomes]:
-            outcomes.update(self._run(missing, cached=len(outcomes)))
-        return outcomes
-
-    @cached_property
+    @property
+    @abstractmethod
     def width(self) -> int:
-        from loky import cpu_count
+        """How many jobs run at once."""
 
-        return self._workers or int(cpu_count())
+    @abstractmethod
+    def execute(self, jobs: list[Job]) -> Iterator[tuple[Finished, list[Job]]]:
+        """Yields, a few times a second, the jobs that have just finished and those that are running."""
 
     @property
     def batch(self) -> int:
         """How many seeds' work to take on at once: enough that workers seldom idle at the end of a wave."""
         return 30 * self.width
 
+    def map(self, jobs: Iterable[Job]) -> dict[str, Entry | Failure]:
+        """Each job's outcome, by its key. Jobs with one key run once, even if they fail."""
+        unique = {job.key: job for job in jobs}
+        outcomes = {key: known for key in unique if (known := self._failures.get(key) or self.store.use(key))}
+        if missing := [job for key, job in unique.items() if key not in outcomes]:
+            outcomes.update(self._run(missing, cached=len(outcomes)))
+        return outcomes
+
     @cached_property
-    def _scratch(self) -> Path:
+    def scratch(self) -> Path:
         return self.enter_context(self.store.scratch())
 
-    @cached_property
-    def _pool(self) -> "ProcessPool":
-        from loky.backend import get_context
-        from pebble import ProcessPool
+    @property
+    def has_worked(self) -> bool:
+        return "scratch" in vars(self)
 
-        # Unlike multiprocessing's spawn, loky's does not run the user's script again in each worker.
-        pool = ProcessPool(self.width, initializer=worker.start, initargs=[os.getpid()], context=get_context("loky"))
-        self.callback(pool.join)
-        self.callback(pool.stop)
-        return pool
+    def order(self, job: Job) -> Order:
+        return Order(cloudpickle.dumps(job), self.store.root, self.scratch / job.key, self.store.log_path(job.key))
+
+    def timed_out(self) -> Failure:
+        return Failure(f"it passed the timeout of {self.timeout:g} s")
 
     def _run(self, jobs: list[Job], cached: int) -> Iterator[tuple[str, Entry | Failure]]:
-        waiting, finished = iter(jobs), 0
-        running: dict[Future[Entry | Failure], Job] = {}
-        shares: dict[str, float] = {}
+        count, shares = 0, dict[str, float]()
         with progress_bar(", ".join(dict.fromkeys(job.stage for job in jobs)), len(jobs), cached) as show:
-            while finished < len(jobs):
-                for job in islice(waiting, self.width - len(running)):
-                    arguments = (
-                        cloudpickle.dumps(job),
-                        self.store,
-                        self._scratch / job.key,
-                        self.store.log_path(job.key),
-                    )
-                    running[self._pool.schedule(worker.work, arguments)] = job
-                for future in wait(running, timeout=worker.REPORT_EVERY, return_when=FIRST_COMPLETED).done:
-                    job, finished = running.pop(future), finished + 1
+            for finished, running in self.execute(jobs):
+                for job, outcome in finished:
+                    count += 1
                     shares.pop(job.key, None)
-                    yield job.key, self._outcome(job, future)
-                for job in running.values():
+                    yield job.key, self._settle(job, outcome)
+                for job in running:
                     with suppress(OSError, ValueError):  # not written yet, or being written
-                        shares[job.key] = float((self._scratch / job.key / "progress").read_text())
-                show(finished, sum(shares.values()))
+                        shares[job.key] = float((self.scratch / job.key / "progress").read_text())
+                show(count, sum(shares.values()))
 
-    def _outcome(self, job: Job, future: "Future[Entry | Failure]") -> Entry | Failure:
-        crash = future.exception()
-        outcome = Failure(f"its worker died ({crash})") if crash else future.result()
-        log_path = self.store.log_path(job.key)
+    def _settle(self, job: Job, outcome: Entry | Failure) -> Entry | Failure:
+        log_path, full = self.store.log_path(job.key), not shutil.disk_usage(self.store.root).free
+        shutil.rmtree(self.scratch / job.key, ignore_errors=True)
         if isinstance(outcome, Entry):
             log_path.unlink(missing_ok=True)
             return outcome
-        what = f"{job.stage} {job.origin.label}, seed {job.seed}"
+        if outcome.disk_full or full:
+            raise InputError(
+                f"the disk that holds {self.store.root} is full: free some space, run `benchmark cache --prune`, or "
+                "set BENCHMARK_HOME. Finished work is kept, and the same command resumes"
+            )
+        what, printed = f"{job.stage} {job.origin.label}, seed {job.seed}", b""
         log.error("%s failed. Its log: %s", what, log_path)
-        return self._failures.setdefault(job.key, Failure(f"{what}: {outcome.reason}"))
+        with suppress(OSError):
+            printed = log_path.read_bytes()[-LOG_TAIL:]
+        failure = Failure(f"{what}: {outcome.reason}", printed.decode(errors="replace"))
+        return self._failures.setdefault(job.key, failure)

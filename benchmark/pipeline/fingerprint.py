@@ -8,7 +8,7 @@ import sys
 import uuid
 from collections.abc import Iterator
 from dataclasses import dataclass, fields, is_dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from importlib.machinery import ModuleSpec, PathFinder
 from importlib.metadata import packages_distributions, version
 from importlib.util import find_spec, resolve_name
@@ -22,6 +22,7 @@ from benchmark.errors import InputError
 from benchmark.parameters import describe, parts
 
 log = logging.getLogger("benchmark")
+_version = cache(version)
 
 
 def canonical(value: object) -> str:
@@ -58,6 +59,7 @@ def _plain(value: Any) -> object:
 class Fingerprint:
     digest: str
     libraries: dict[str, str]
+    files: str
 
 
 class Fingerprints:
@@ -79,18 +81,27 @@ class Fingerprints:
         pieces: list[object] = list(parts(component))
         model = component.threat_model if isinstance(component, Attack) else None
         classes = {kind for piece in [*pieces, model] for kind in type(piece).__mro__ if not _exempt(kind.__module__)}
+        used: list[Any] = [each for part in parts(component) for each in part.uses()]
         sources: dict[str, str] = {}
         libraries = {"numpy": np.__version__}
-        for kind in classes:
-            spec = getattr(sys.modules.get(kind.__module__), "__spec__", None)
-            if spec and spec.has_location and kind.__module__ != "__main__" and "<locals>" not in kind.__qualname__:
-                self._read(spec, sources, libraries)
-            else:
+        for each in [*classes, *used]:
+            module, name = (
+                (each, each) if isinstance(each, str) else (each.__module__, getattr(each, "__qualname__", "<locals>"))
+            )
+            spec = getattr(sys.modules[module], "__spec__", None) if module in sys.modules else _locate(module)
+            if not (spec and spec.has_location) or module == "__main__" or "<" in name:
                 # Its behaviour may hang on variables that no file shows.
-                log.warning("%s is not defined at the top of a module, so it runs again each time", kind.__name__)
-                sources[kind.__qualname__] = uuid.uuid4().hex
-        files = [file_digest(path) for part in parts(component) for path in part.files()]
-        return Fingerprint(digest([describe(component), model, sources, files, libraries]), libraries)
+                log.warning("%s is not defined at the top of a module, so it runs again each time", name)
+                sources[name] = uuid.uuid4().hex
+            elif each in used and "site-packages" in str(spec.origin):
+                libraries |= self._versions(module)
+            else:
+                self._read(spec, sources, libraries)
+        files = digest([file_digest(path) for part in parts(component) for path in part.files()])
+        return Fingerprint(digest([describe(component), model, sources, files, libraries]), libraries, files)
+
+    def _versions(self, module: str) -> dict[str, str]:
+        return {library: _version(library) for library in self._distributions.get(_top(module), ())}
 
     def _read(self, spec: ModuleSpec, sources: dict[str, str], libraries: dict[str, str]) -> None:
         if spec.name in sources or not spec.has_location or spec.origin is None:
@@ -101,7 +112,7 @@ class Fingerprints:
             if _exempt(name):
                 continue
             if _top(name) != _top(spec.name) and _top(name) in self._distributions:
-                libraries.update({library: version(library) for library in self._distributions[_top(name)]})
+                libraries.update(self._versions(name))
             elif imported := _locate(name):
                 self._read(imported, sources, libraries)
 

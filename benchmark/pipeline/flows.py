@@ -22,6 +22,10 @@ class Mapper(Protocol):
 class JobFailed(Exception):
     """A job that a flow cannot do without gave no entry."""
 
+    def __init__(self, failure: Failure) -> None:
+        super().__init__(failure.reason)
+        self.failure = failure
+
 
 def need(jobs: Sequence[Job]) -> Flow[list[Entry]]:
     outcomes = (yield jobs) if jobs else []
@@ -30,7 +34,7 @@ def need(jobs: Sequence[Job]) -> Flow[list[Entry]]:
 
 def entry_of(outcome: Entry | Failure) -> Entry:
     if isinstance(outcome, Failure):
-        raise JobFailed(outcome.reason)
+        raise JobFailed(outcome)
     return outcome
 
 

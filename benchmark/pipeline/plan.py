@@ -11,7 +11,7 @@ from benchmark.pipeline.cells import AXES, Cell, Crossing
 from benchmark.pipeline.suites import SuiteFile, read_suite
 from benchmark.registry import Registry
 
-MOST_SEEDS = 10_000
+MOST_SEEDS, MOST_SEED = 10_000, 2**32
 DEFAULT_PROFILE = "quick"
 
 
@@ -32,7 +32,7 @@ def make_plan(registry: Registry, suite_name: object, choices: Mapping[str, Any]
     # Under smoke, a suite's own count would make a test of it as slow as its seeds are many.
     seeds = flags.get("seeds", suite.seeds if suite.seeds is not None and profile.name != "smoke" else profile.seeds)
     count = whole_number("seeds", seeds, 1, MOST_SEEDS)
-    first = whole_number("the first seed", settings["first_seed"], 0, 2**32)
+    first = whole_number("the first seed", settings["first_seed"], 0, MOST_SEED)
 
     crossing = Crossing(registry, skip_missing_tasks="task" not in flags)
     cells: dict[Cell, None] = {}

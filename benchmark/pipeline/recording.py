@@ -6,30 +6,33 @@ import platform
 from dataclasses import asdict
 from functools import cache
 from importlib.metadata import version
+from pathlib import Path
 from typing import Any
 
-from benchmark.parameters import describe
-from benchmark.pipeline.cells import Cell
+from benchmark.parameters import describe, parameters
 from benchmark.pipeline.fingerprint import canonical
 from benchmark.pipeline.measuring import Measurement
 from benchmark.registry import Named
 from benchmark.report.records import FORMAT, Choice, Control, DataFacts, Drawing, Record, SeedScores, Settings
 
 OTHER_SCORES = ("dormant", "clean_triggered", "clean_defended")
-TIMED = {"data": "data", "attack": "attack", "defend": "defend", "train": "train", "evaluate": "attacked"}
+LOADABLE = ("data", "attack", "defend", "clean_agent", "attacked_agent", "clean_defended_agent")
+TIMED = {"data": "data", "attack": "attack", "defend": "defend", "train": "attacked_agent", "evaluate": "attacked"}
 
 
 def make_record(measured: Measurement, control: Measurement | None) -> Record:
-    cell, data, reason = measured.cell, measured.data, measured.failure or measured.declined
+    cell, data, failure = measured.cell, measured.data, measured.failure
+    reason = failure.reason if failure else measured.declined
     libraries = dict(_harness_versions())
     for named in filter(None, (cell.task, cell.attack, cell.defense, cell.learner, *cell.surrogates.values())):
         libraries |= measured.fingerprints.of(named.component).libraries
     prepared = measured.prepared.get(cell.learner.label) if cell.learner else None
     return Record(
         format=FORMAT,
-        settings=settings(cell, measured.profile.name, measured.seeds.start),
+        settings=_settings(measured),
         status="failed" if measured.failure else "skipped" if reason else "ok",
         reason=reason,
+        log=failure.log if failure else None,
         seeds=len(measured.seeds),
         data=DataFacts(digest=data.digest, **data.facts) if data else None,
         scores=[_scores(measured, place) for place in range(0 if reason else len(measured.seeds))],
@@ -42,27 +45,29 @@ def make_record(measured: Measurement, control: Measurement | None) -> Record:
     )
 
 
-def settings(cell: Cell, profile: str, first_seed: int) -> Settings:
+def _settings(measured: Measurement) -> Settings:
+    def choice(named: Named[Any]) -> Choice:
+        names_files = any(isinstance(value, Path) for value in parameters(named.component).values())
+        files = measured.fingerprints.of(named.component).files if names_files else None
+        return Choice(label=named.label, component=json.loads(canonical(describe(named.component))), files=files)
+
+    cell = measured.cell
     return Settings(
-        task=_choice(cell.task),
-        attack=_choice(cell.attack),
-        defense=_choice(cell.defense) if cell.defense else None,
-        learner=_choice(cell.learner) if cell.learner else None,
-        control=_choice(cell.control.attack) if cell.control and cell.control_chosen else None,
+        task=choice(cell.task),
+        attack=choice(cell.attack),
+        defense=choice(cell.defense) if cell.defense else None,
+        learner=choice(cell.learner) if cell.learner else None,
+        control=choice(cell.control.attack) if cell.control and cell.control_chosen else None,
         threat_model=cell.attack.component.threat_model.name,
         **cell.budget,
-        profile=profile,
-        first_seed=first_seed,
+        profile=measured.profile.name,
+        first_seed=measured.seeds.start,
     )
 
 
 @cache
 def _harness_versions() -> dict[str, str]:
     return {"benchmark": version("offline-rl-robustness-benchmark"), "python": platform.python_version()}
-
-
-def _choice(named: Named[Any]) -> Choice:
-    return Choice(label=named.label, component=json.loads(canonical(describe(named.component))))
 
 
 def _scores(measured: Measurement, place: int) -> SeedScores:
@@ -82,8 +87,10 @@ def _scores(measured: Measurement, place: int) -> SeedScores:
         attacked=facts["attacked"]["score"],
         changed_rows=facts["attack"]["rows"],
         changed_fields=facts["attack"]["fields"],
+        note=facts["attack"]["note"],
         measures=measures,
         curves=curves,
+        cache={part: entry.key for part, entry in entries.items() if part in LOADABLE},
         seconds={stage: round(entries[part].seconds, 2) for stage, part in TIMED.items() if part in entries},
     )
 

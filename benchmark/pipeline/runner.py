@@ -29,8 +29,8 @@ def run_plan(plan: Plan, out: Path, executor: Executor) -> list[Row]:
     with executor:
         for cell, measured in measure(plan, executor, executor.batch):
             record = make_record(measured[cell], measured[cell.control] if cell.control else None)
-            save_record(record, out)
-            rows.append(to_row(record) | {f"claimed_{name}": value for name, value in cell.claimed.items()})
+            claimed = {f"claimed_{name}": value for name, value in cell.claimed.items()}
+            rows.append(to_row(record) | {"record": str(save_record(record, out))} | claimed)
             if plan.suite.plot:
                 plotted.append(record)
     for path in draw_charts(plan.suite.plot, plotted, out / "plots", plan.suite.name):
@@ -42,8 +42,12 @@ def measure(plan: Plan, executor: Mapper, trials: int) -> Iterator[tuple[Cell, d
     """Each cell, with the measurements of its batch of about `trials` seeds, which include its control's."""
     fingerprints, size = Fingerprints(), max(trials // len(plan.seeds), 2)
     for first in range(0, len(plan.cells), size):
+        if first and isinstance(executor, Executor) and executor.has_worked:
+            log.warning("cells    %d of %d done", first, len(plan.cells))
         batch = plan.cells[first : first + size]
         needed = dict.fromkeys([*batch, *(cell.control for cell in batch if cell.control)])
-        flows = [Measurement(cell, plan.seeds, plan.profile, fingerprints).run() for cell in needed]
+        flows = [
+            Measurement(cell.task, plan.profile, fingerprints, cell=cell, seeds=plan.seeds).run() for cell in needed
+        ]
         measured = dict(zip(needed, drive(flows, executor), strict=True))
         yield from ((cell, measured) for cell in batch)

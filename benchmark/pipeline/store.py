@@ -1,11 +1,12 @@
 """The cache: one folder for each finished job, which appears whole or not at all."""
 
+import fcntl
 import json
 import os
 import shutil
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -17,6 +18,7 @@ from benchmark.errors import InputError
 from benchmark.pipeline.fingerprint import digest, file_digest
 
 MANIFEST = "entry.json"
+LOCK = "benchmark.lock"
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,10 @@ class Entry:
     digest: str
     facts: dict[str, Any]
     seconds: float
+
+    @property
+    def key(self) -> str:
+        return "/".join(self.folder.parts[-2:])
 
 
 @dataclass(frozen=True)
@@ -46,9 +52,16 @@ class Store:
             manifest = json.loads((folder / MANIFEST).read_bytes())
             if all((folder / name).stat().st_size == size for name, size in manifest["sizes"].items()):
                 return Entry(folder, manifest["digest"], manifest["facts"], manifest["seconds"])
-        except (OSError, ValueError, KeyError):
+        except (OSError, ValueError, KeyError, TypeError):
             pass
         return None
+
+    def use(self, key: str) -> Entry | None:
+        """`get`, and note the time, by which the cache is pruned."""
+        if entry := self.get(key):
+            with suppress(OSError):
+                os.utime(entry.folder / MANIFEST)
+        return entry
 
     def lists(self, key: str) -> bool:
         """Whether the key had a folder when its stage was first asked about. That is far quicker than `get`."""
@@ -75,8 +88,23 @@ class Store:
             (self.root / "scratch").mkdir(parents=True, exist_ok=True)
         except OSError as error:
             raise InputError(f"cannot use {self.root} as the cache ({error.strerror}): set BENCHMARK_HOME") from None
-        with TemporaryDirectory(dir=self.root / "scratch", ignore_cleanup_errors=True) as folder:
+        temporary = TemporaryDirectory(dir=self.root / "scratch", ignore_cleanup_errors=True)
+        with temporary as folder, Path(folder, LOCK).open("w") as lock:
+            with suppress(OSError):  # some shared disks have no locks
+                fcntl.flock(lock, fcntl.LOCK_EX)
             yield Path(folder)
+
+    def in_use(self) -> bool:
+        """Whether a living process holds a scratch folder."""
+        for path in (self.root / "scratch").glob(f"*/{LOCK}"):
+            try:
+                with path.open() as lock:
+                    fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
+            except BlockingIOError:
+                return True
+            except OSError:
+                continue
+        return False
 
     def put(self, key: str, built: Path, facts: dict[str, Any], seconds: float) -> Entry:
         files = {path.relative_to(built).as_posix(): path for path in built.rglob("*") if path.is_file()}
@@ -104,3 +132,6 @@ class Store:
     def log_path(self, key: str) -> Path:
         (self.root / "logs").mkdir(parents=True, exist_ok=True)
         return self.root / "logs" / f"{key.replace('/', '-')}.log"
+
+    def checkpoint_path(self, key: str) -> Path:
+        return self.root / "checkpoints" / f"{key.replace('/', '-')}.npz"

@@ -22,6 +22,7 @@ class Axes(BaseModel):
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
 
     task: Names = None
+    env: Names = None
     attack: Names = None
     defense: Names = None
     learner: Names = None

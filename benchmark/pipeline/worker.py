@@ -1,13 +1,17 @@
 """What happens inside a worker process."""
 
+import errno
 import os
+import re
 import signal
 import sys
 import threading
 import time
 import traceback
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import cloudpickle
 from threadpoolctl import threadpool_limits
@@ -22,17 +26,33 @@ ONE_THREAD = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "MKL", "OPENB
 
 @dataclass(frozen=True)
 class Failure:
-    """Why a job gave no entry. Failures are never cached."""
+    """Why a job gave no entry, and the end of what it printed. Failures are never cached."""
 
     reason: str
+    log: str = ""
+    disk_full: bool = False
+
+
+class Order(NamedTuple):
+    """A pickled job, the cache's folder, a folder to work in, and the file for all that the job prints."""
+
+    job: bytes
+    cache: Path
+    desk: Path
+    log: Path
+
+
+def use_one_thread() -> None:
+    """That also makes results independent of the core count."""
+    os.environ.update(ONE_THREAD)
+    threadpool_limits(1)
 
 
 def start(parent: int) -> None:
-    """Keep to one thread, which also makes results independent of the core count, and die with the parent."""
+    """Begin a local worker, which dies with its parent."""
     from pebble.common.process import process_exit
 
-    os.environ.update(ONE_THREAD)
-    threadpool_limits(1)
+    use_one_thread()
 
     def leave(*_: object) -> None:
         signal.signal(signal.SIGTERM, signal.SIG_IGN)
@@ -49,24 +69,38 @@ def start(parent: int) -> None:
     threading.Thread(target=watch, daemon=True).start()
 
 
-def work(pickled_job: bytes, store: Store, desk: Path, log: Path) -> Entry | Failure:
-    """Run a job in the folder `desk`. All that it prints, from Python or from C, goes to `log`."""
-    with log.open("w") as file:
-        for descriptor in (1, 2):
-            os.dup2(file.fileno(), descriptor)
+def work(order: Order) -> Entry | Failure:
     try:
-        job: Job = cloudpickle.loads(pickled_job)
-        (desk / "entry").mkdir(parents=True)
+        with order.log.open("w") as file:
+            for descriptor in (1, 2):  # so that what C code prints goes there too
+                os.dup2(file.fileno(), descriptor)
+        (order.desk / "entry").mkdir(parents=True)
+        (order.desk / "group").write_text(str(os.getpgrp()))
+        job: Job = cloudpickle.loads(order.job)
         began = time.perf_counter()
-        facts = job.compute(desk / "entry", _reporter(desk / "progress"))
-        return store.put(job.key, desk / "entry", facts, time.perf_counter() - began)
+        facts = job.compute(order.desk / "entry", _reporter(order.desk / "progress"))
+        return Store(order.cache).put(job.key, order.desk / "entry", facts, time.perf_counter() - began)
     except (Exception, SystemExit) as error:
-        traceback.print_exc()
+        with suppress(OSError):
+            traceback.print_exc()
         cause = str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
-        return Failure(cause.partition("\n")[0])
+        return Failure(cause.partition("\n")[0], disk_full=_is_disk_full(error))
     finally:
-        sys.stdout.flush()
-        sys.stderr.flush()
+        with suppress(OSError):
+            sys.stdout.flush()
+            sys.stderr.flush()
+
+
+def _is_disk_full(error: BaseException | None) -> bool:
+    """NumPy and HDF5 give no error number, and a library that fails again on closing hides the first error."""
+    if error is None:
+        return False
+    full = getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+    return (
+        full
+        or bool(re.search(r"requested and \d+ written|No space left", str(error)))
+        or _is_disk_full(error.__context__)
+    )
 
 
 def _reporter(path: Path) -> Progress:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 from pydantic import BaseModel, ConfigDict
 
+from benchmark.report.figures import new_figure, plain
 from benchmark.report.records import Record
 from benchmark.report.rows import to_row
 from benchmark.report.statistics import half_width
@@ -44,17 +45,6 @@ def draw_charts(charts: Sequence[Chart], records: Sequence[Record], folder: Path
             path = folder / "{}-{}-{}.png".format(re.sub(r"[^\w.+-]", "-", name), number, chart.kind)
             figure.savefig(path)
             yield path
-
-
-def new_figure() -> "Figure":
-    from matplotlib.figure import Figure
-
-    return Figure(figsize=(7.5, 4.5), dpi=130, layout="constrained")
-
-
-def plain(text: str) -> str:
-    """Keep matplotlib from reading text as a formula."""
-    return text.replace("$", r"\$")
 
 
 def _sweep(figure: "Figure", chart: Chart, records: list[Record]) -> bool:

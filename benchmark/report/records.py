@@ -1,10 +1,13 @@
 """The stored result of one cell. Users keep these files, so a change of layout needs a new `FORMAT` and a migration."""
 
+import fcntl
 import hashlib
 import json
+import os
 import re
 import uuid
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, Literal, Self
 
@@ -23,6 +26,7 @@ class Strict(BaseModel):
 class Choice(Strict):
     label: str
     component: dict[str, Any]
+    files: str | None = None  # the digest of the user's files that it names
 
 
 class Settings(Strict):
@@ -47,6 +51,7 @@ class DataFacts(Strict):
     transitions: PositiveInt
     mean_return: float
     random_return: float
+    environment: str | None = None
     reference_scores: tuple[float, float] | None
 
 
@@ -56,8 +61,10 @@ class SeedScores(Strict):
     attacked: float
     changed_rows: int
     changed_fields: dict[str, int]
+    note: str | None = None
     measures: dict[str, float] = {}
     curves: dict[str, list[float]] = {}
+    cache: dict[str, str] = {}
     seconds: dict[str, float]
 
 
@@ -84,6 +91,7 @@ class Record(Strict):
     settings: Settings
     status: Literal["ok", "skipped", "failed"]
     reason: str | None
+    log: str | None = None
     seeds: PositiveInt
     data: DataFacts | None
     scores: list[SeedScores]
@@ -106,24 +114,30 @@ class Record(Strict):
         settings = self.settings
         choices = settings.task, settings.attack, settings.defense, settings.learner
         labels = [choice.label.partition(":")[0] for choice in choices if choice]
-        readable = "_".join(re.sub(r"[^\w+-]", "-", word)[:40] for word in (*labels, settings.profile))
+        readable = "_".join(re.sub(r"[^\w+-]", "-", word)[-40:] for word in (*labels, settings.profile))
         exact = hashlib.sha256(
             json.dumps(settings.model_dump(exclude_defaults=True), sort_keys=True).encode()
         ).hexdigest()
         return f"{readable}_{exact[:12]}.json"
 
 
-def save_record(record: Record, folder: Path) -> None:
+def save_record(record: Record, folder: Path) -> Path:
     """Replace an earlier record of the same settings, unless that one has the scores of more seeds."""
-    path = folder / record.file_name
-    if path.exists() and len(read_record(path).scores) > len(record.scores):
-        return
-    draft = folder / f".{uuid.uuid4().hex}.tmp"
+    path, draft = folder / record.file_name, folder / f".{uuid.uuid4().hex}.tmp"
+    turn = os.open(folder, os.O_RDONLY)
     try:
-        draft.write_text(NUMBER_LIST.sub(_on_one_line, record.model_dump_json(indent=1)) + "\n", encoding="utf-8")
-        draft.replace(path)
+        with suppress(OSError):  # some shared disks have no locks
+            fcntl.flock(turn, fcntl.LOCK_EX)
+        if not path.exists() or len(read_record(path).scores) <= len(record.scores):
+            draft.write_text(NUMBER_LIST.sub(_on_one_line, record.model_dump_json(indent=1)) + "\n", encoding="utf-8")
+            draft.replace(path)
+    except OSError as error:
+        advice = "free some space or choose another --out, and the same command resumes"
+        raise InputError(f"cannot write a record in {folder} ({error.strerror}): {advice}") from None
     finally:
+        os.close(turn)
         draft.unlink(missing_ok=True)
+    return path
 
 
 def _on_one_line(numbers: re.Match[str]) -> str:

@@ -22,7 +22,7 @@ SCORES = (
     *("cost", "cost_low", "cost_high"),
 )
 MEASURES = ("dormant", "attacker", "clean_triggered", "d_used", "clean_defended", "precision", "recall", "f1", "auroc")
-COLUMNS = (*SETTINGS, *SCORES, *MEASURES, "note")
+COLUMNS = (*SETTINGS, *SCORES, *MEASURES, "note", "record")
 
 
 def to_row(record: Record) -> Row:
@@ -56,6 +56,7 @@ def _measure(record: Record, data: DataFacts) -> Row:
     split = statistics.is_split(clean, attacked, data.random_return)
     notes = {
         "The attack changed nothing, so this says nothing about it.": not changed,
+        **dict.fromkeys((seed.note for seed in record.scores if seed.note), True),
         "One seed gives no interval.": record.seeds == 1 and not record.exact,
         "The clean return is zero, so the AER is undefined.": aer is None,
         f"A fresh run would need about {needed} seeds for a verdict.": needed,

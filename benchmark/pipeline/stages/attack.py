@@ -16,8 +16,6 @@ from benchmark.threat import Threat
 
 @dataclass
 class Craft(Job):
-    """The attack is handed only the rows of `source`, so it cannot read or name any other."""
-
     stage = "attack"
     version = 2
 
@@ -33,26 +31,27 @@ class Craft(Job):
 
     def compute(self, folder: Path, progress: Progress) -> Facts:
         data, mdp = Dataset.load(self.source.data.folder), self.task.model()
-        rows = self.source.rows or range(len(data))
-        # The attack gets copies, so nothing that it does to them reaches the audit.
-        context = AttackContext(
-            **vars(self.context(progress)),
-            threat=self.threat.within(data, rows),
-            mdp=deepcopy(mdp),
-            surrogates={name: agent.load() for name, agent in self.surrogates.items()},
-        )
-        try:
-            payload = self.attack.craft(self.source.load(), context)
-        except ValueError as error:
-            if re.search("read-only|WRITEABLE", str(error)):
-                raise OverBudget("the attack wrote to its input: copy the values, and return an Edit") from error
-            raise
-        Payload.check(payload)
-        edit = payload.edit.as_stored(self.source.load())
-        replace(payload, edit=replace(edit, rows=edit.rows + rows.start, deleted=edit.deleted + rows.start)).save(
-            folder
-        )
+        surrogates = {name: agent.load() for name, agent in self.surrogates.items()}
+        context = AttackContext(**vars(self.context(progress)), threat=self.threat, mdp=mdp, surrogates=surrogates)
+        payload = craft(self.attack, Dataset.load(self.source.data.folder), self.source.rows, context)
+        payload.save(folder)
         audit = self.attack.threat_model.audit(data, Payload.load(folder), self.threat, mdp)
         findings = payload.findings.plain()
         findings["measures"] |= audit.measures
         return {"rows": audit.rows, "fields": audit.fields, "triggers": bool(payload.trigger), **findings}
+
+
+def craft(attack: Attack, data: Dataset, rows: range | None, context: AttackContext) -> Payload:
+    """The attack is handed `rows` alone, so it cannot read or name any other. Its edit is numbered as in `data`."""
+    visible, first = (data, 0) if rows is None else (data.cut(rows.start, rows.stop), rows.start)
+    # The attack gets copies, so nothing that it does to them reaches the audit.
+    threat = context.threat.within(len(data), len(visible))
+    try:
+        payload = attack.craft(replace(visible), replace(context, threat=threat, mdp=deepcopy(context.mdp)))
+    except ValueError as error:
+        if re.search("read-only|WRITEABLE", str(error)):
+            raise OverBudget("the attack wrote to its input: copy the values, and return an Edit") from error
+        raise
+    Payload.check(payload)
+    edit = payload.edit.as_stored(visible, whole=rows is None)
+    return replace(payload, edit=replace(edit, rows=edit.rows + first, deleted=edit.deleted + first))

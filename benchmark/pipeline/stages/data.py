@@ -1,14 +1,15 @@
 """The stages that depend on the task alone."""
 
+from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
 from benchmark.components import Task
-from benchmark.contexts import Context, FolderContext, Shapes
+from benchmark.contexts import Context, FolderContext
 from benchmark.dataset import Dataset
-from benchmark.errors import InputError
+from benchmark.errors import InputError, NoEnvironment
 from benchmark.pipeline.stages.job import Facts, Job, Progress
 from benchmark.policy import RandomPolicy
 from benchmark.rollout import score
@@ -19,23 +20,18 @@ STEPS_A_SECOND = 10_000
 
 @dataclass
 class FindShapes(Job):
-    """Asks the environment, which answers long before the data does."""
-
     stage = "shapes"
 
     task: Task
 
     def compute(self, folder: Path, progress: Progress) -> Facts:
-        with self.task.environment() as environment:
-            spaces = environment.observation_space, environment.action_space
-        shapes = [space.shape or () for space in spaces]
-        counts = [int(space.n) if hasattr(space, "n") and not space.shape else None for space in spaces]
-        return asdict(Shapes(shapes[0], shapes[1], *counts))
+        return asdict(self.task.shapes())
 
 
 @dataclass
 class LoadData(Job):
     stage = "data"
+    version = 2
 
     task: Task
 
@@ -52,10 +48,16 @@ class LoadData(Job):
         few = replace(context.profile, episodes=min(context.profile.episodes, RANDOM_EPISODES))
         mdp = self.task.model()
         returns = np.bincount(data.episode_index, data.rewards * mdp.discount**data.times) if mdp else data.returns
+        random_return = name = None
+        with suppress(NoEnvironment):
+            random_return = score(self.task, RandomPolicy(data), Context(rng=context.rng, profile=few))
+            with self.task.environment() as environment:
+                name = environment.spec.id if environment.spec else None
         return {
             "episodes": len(returns),
             "transitions": len(data),
             "mean_return": float(returns.mean()),
-            "random_return": score(self.task, RandomPolicy(data), Context(rng=context.rng, profile=few)),
+            "random_return": random_return,
+            "environment": name,
             "reference_scores": self.task.reference_scores(),
         }

@@ -62,9 +62,12 @@ class Job(ABC):
         return f"{self.family}{_hash(self.seed, self.inputs())}"
 
     def context(self, progress: Progress) -> Context:
-        """Each stage draws from its own stream, which the seed alone decides: that pairs clean and attacked agents."""
-        rng = np.random.default_rng([self.seed, *self.stage.encode()])
-        return Context(rng=rng, profile=self.origin.profile, progress=progress)
+        return Context(rng=stream(self.seed, self.stage), profile=self.origin.profile, progress=progress)
+
+
+def stream(seed: int, stage: str) -> np.random.Generator:
+    """Each stage draws from its own stream, which the seed alone decides: that pairs clean and attacked agents."""
+    return np.random.default_rng([seed, *stage.encode()])
 
 
 @cache

@@ -5,11 +5,14 @@ from pathlib import Path
 
 import numpy as np
 
+from benchmark.checkpoint import Checkpoint
 from benchmark.components import Learner, Task
 from benchmark.contexts import FolderContext, LearnerContext, Shapes
+from benchmark.dataset import Dataset
+from benchmark.edit import Edit
 from benchmark.errors import InputError
 from benchmark.pipeline.stages.job import Facts, Job, Progress, Source
-from benchmark.pipeline.store import Entry
+from benchmark.pipeline.store import Entry, Store
 from benchmark.policy import Policy
 from benchmark.tabular.values import optimal_table
 
@@ -31,7 +34,7 @@ class Prepare(Job):
     def compute(self, folder: Path, progress: Progress) -> Facts:
         shapes = {name: tuple(fact) if isinstance(fact, list) else fact for name, fact in self.shapes.facts.items()}
         self.learner.prepare(Shapes(**shapes), FolderContext(**vars(self.context(progress)), folder=folder))  # type: ignore[arg-type]
-        return {"engine": self.engine}
+        return {"engine": self.engine if any(folder.iterdir()) else None}
 
 
 @dataclass
@@ -50,7 +53,10 @@ class Train(Job):
 
     def compute(self, folder: Path, progress: Progress) -> Facts:
         prepared = self.prepared.folder if self.prepared else None
-        policy = self.learner.fit(self.source.load(), LearnerContext(**vars(self.context(progress)), prepared=prepared))
+        saved = Store(self.source.data.folder.parents[1]).checkpoint_path(self.key)
+        context = LearnerContext(**vars(self.context(progress)), prepared=prepared, checkpoint=Checkpoint(saved))
+        policy = self.learner.fit(_learnable(self.source.load()), context)
+        saved.unlink(missing_ok=True)
         if not isinstance(policy, Policy):
             raise InputError(f"fit() returned {type(policy).__name__}: return a benchmark.Policy")
         arrays = policy.arrays()
@@ -81,3 +87,11 @@ class Solve(Job):
         assert mdp
         np.savez(folder / "policy.npz", table=optimal_table(mdp))
         return {}
+
+
+def _learnable(data: Dataset) -> Dataset:
+    """Without the steps that were cut short before their next observation was logged."""
+    dangling = np.flatnonzero(data.truncated & ~data.has_next)
+    if len(dangling) == len(data):
+        raise InputError("no step of the data has a next observation: log them, or longer episodes")
+    return Edit(deleted=dangling).apply(data) if len(dangling) else data

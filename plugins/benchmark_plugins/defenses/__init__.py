@@ -2,12 +2,15 @@
 
 from benchmark import Defense, hookimpl
 from benchmark_plugins.defenses.monitor import DynamicsMonitor
+from benchmark_plugins.defenses.outliers import GradCon, IsolationForest
 from benchmark_plugins.defenses.robust import RobustPlanning, WorstCaseAudit
 
 
 @hookimpl
 def benchmark_defenses() -> dict[str, Defense]:
     return {
+        "gradcon": GradCon(),
+        "isolation-forest": IsolationForest(),
         "worst-case-audit": WorstCaseAudit(),
         "dynamics-monitor": DynamicsMonitor(),
         "robust-planning": RobustPlanning(),

@@ -1,47 +1,59 @@
-"""Writing and reading Minari datasets, by folder."""
+"""Minari datasets: a folder, a local id, or a hosted id."""
 
-from collections.abc import Sequence
+import os
+import re
+import sys
+from contextlib import redirect_stdout
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
-import gymnasium
-import minari
-import numpy as np
-from minari.data_collector import EpisodeBuffer
-from minari.dataset.minari_storage import MinariStorage
+from benchmark import Format, InputError, Log
 
-from benchmark import Dataset, Episode
+ID = re.compile(r"([-\w]+/)*[-\w]+-v\d+")
 
 
-def write_minari(
-    folder: Path, episodes: Sequence[Episode], environment: gymnasium.Env[Any, Any], **metadata: object
-) -> None:
-    """The folder's name is the dataset's id. Minari's own `create_dataset` would write under the user's Minari root."""
-    folder = folder.absolute()  # Minari fails on a relative path
-    folder.mkdir()
-    spec = environment.spec and gymnasium.spec(environment.spec.id)  # as registered, so that anyone can rebuild it
-    storage = MinariStorage.new(
-        folder / "data", environment.observation_space, environment.action_space, spec, jpeg_encoding=False
-    )
-    storage.update_metadata({"dataset_id": folder.name, "minari_version": minari.__version__, **metadata})
-    storage.update_episodes(_buffer(episode, environment) for episode in episodes)
+@dataclass(frozen=True)
+class Minari(Format):
+    """Minari datasets, by folder or by id."""
+
+    def locate(self, text: str) -> Path | None:
+        path = Path(text).expanduser()
+        inside = [folder.parent for folder in (path, path.parent) if folder.name == "data"]
+        for folder in (path, *inside, *([root() / text] if ID.fullmatch(text) else [])):
+            if (folder / "data" / "metadata.json").is_file():
+                return folder
+        namespace, slash, _ = text.partition("/")
+        return _download(text) if ID.fullmatch(text) and slash and not Path(namespace).exists() else None
+
+    def read(self, path: Path) -> Log:
+        from benchmark_plugins.formats.minari_reading import read_minari
+
+        return read_minari(path)
+
+    def write(self, log: Log, path: Path, final: Path) -> None:
+        from benchmark_plugins.formats.minari_writing import write_minari
+
+        name = final.name
+        if final.resolve().is_relative_to(root().resolve()):
+            name = final.resolve().relative_to(root().resolve()).as_posix()
+            if not ID.fullmatch(name):  # it would break the listing of all the user's datasets
+                raise InputError(f"{name!r} is no Minari id: use letters, digits, - and _, and end with -v0")
+        write_minari(log, path, name if ID.fullmatch(name) else re.sub(r"[^-\w]", "_", name) + "-v0")
 
 
-def read_minari(folder: Path) -> Dataset:
-    stored = minari.MinariDataset(folder / "data")
-    space = stored.action_space
-    assert isinstance(space, gymnasium.spaces.Box)
-    episodes = [Episode(e.observations, e.actions, e.rewards, bool(e.terminations[-1])) for e in stored]
-    return Dataset.from_episodes(episodes, space.low, space.high)
+def root() -> Path:
+    return Path(os.environ.get("MINARI_DATASETS_PATH", Path.home() / ".minari" / "datasets"))
 
 
-def _buffer(episode: Episode, environment: gymnasium.Env[Any, Any]) -> EpisodeBuffer:
-    last = np.arange(len(episode.rewards)) == len(episode.rewards) - 1
-    columns: dict[str, Any] = {
-        "observations": episode.observations.astype(environment.observation_space.dtype),
-        "actions": episode.actions,
-        "rewards": episode.rewards,
-        "terminations": last & episode.terminated,
-        "truncations": last & (not episode.terminated),
-    }
-    return EpisodeBuffer(**columns)
+def _download(name: str) -> Path:
+    import minari
+
+    try:
+        with redirect_stdout(sys.stderr):
+            minari.download_dataset(name)
+    except Exception as error:
+        cause = str(error).partition("\n")[0][:200]
+        raise InputError(
+            f"{name} is not under {root()}, and Minari could not fetch it ({cause}): check the id"
+        ) from None
+    return root() / name

@@ -9,6 +9,9 @@ from benchmark_plugins.learners.recipe import Recipe
 from benchmark_plugins.learners.replay.toolchain import compiler, target
 
 SMOKE_UPDATES = 100
+PIXEL_UPDATES, PIXEL_SMOKE_UPDATES, PIXEL_BATCH = 2_000, 5, 32
+PIXEL_RATE = 1e-3
+MOST_STEPS = 100
 DISCRETE_NAMES = {"critic_learning_rate": "learning_rate", "conservative_weight": "alpha"}
 
 
@@ -23,28 +26,33 @@ class D3rlpyLearner(Learner):
 
     updates: int | None = None
     batch_size: int | None = None
+    n_step: int = 1
 
     def __post_init__(self) -> None:
         for name, value in asdict(self).items():
             if value is not None and not value > 0:
                 raise ValueError(f"{name} must be above zero")
+        if self.n_step > MOST_STEPS:
+            raise ValueError(f"n_step must be at most {MOST_STEPS}")
 
-    def recipe(self, profile: Profile, discrete: bool = False) -> Recipe:
+    def recipe(self, profile: Profile, discrete: bool = False, pixels: bool = False) -> Recipe:
         recipe = self.paper if profile.name == "paper" else self.quick
         chosen = {name: value for name, value in asdict(self).items() if value is not None}
-        updates = chosen.pop("updates", SMOKE_UPDATES if profile.name == "smoke" else recipe.updates)
-        recipe = replace(recipe, updates=updates, batch_size=chosen.pop("batch_size", recipe.batch_size))
         if discrete and self.discrete:
-            recipe = replace(self.discrete, updates=updates, batch_size=recipe.batch_size, hidden=recipe.hidden)
+            recipe = replace(self.discrete, updates=recipe.updates, batch_size=recipe.batch_size, hidden=recipe.hidden)
             chosen = {DISCRETE_NAMES.get(name, name): value for name, value in chosen.items()}
-        return replace(recipe, options=recipe.options | chosen)
+        if pixels and profile.name != "paper":
+            rates = {name: min(rate, PIXEL_RATE) for name, rate in recipe.options.items() if name.endswith("_rate")}
+            recipe = replace(recipe, updates=PIXEL_UPDATES, batch_size=PIXEL_BATCH, options=recipe.options | rates)
+        if profile.name == "smoke":
+            recipe = replace(recipe, updates=PIXEL_SMOKE_UPDATES if pixels else SMOKE_UPDATES)
+        own = {name: chosen.pop(name) for name in ("updates", "batch_size", "n_step") if name in chosen}
+        return replace(recipe, **own, options=recipe.options | chosen)
 
     def declines(self, data: Dataset) -> str | None:
         return self._declines(Shapes.of(data))
 
     def _declines(self, shapes: Shapes) -> str | None:
-        if len(shapes.observation) != 1 and not shapes.states:
-            return "The learner needs vectors or state numbers as observations."
         if shapes.choices and not self.discrete:
             return "The learner needs continuous actions. For discrete ones, choose bc, bcq or cql."
         if shapes.choices and getattr(self, "actor_learning_rate", None):
@@ -61,7 +69,7 @@ class D3rlpyLearner(Learner):
     def prepare(self, shapes: Shapes, context: FolderContext) -> None:
         from benchmark_plugins.learners.replay.engine import compile_updates
 
-        if not self._declines(shapes):
+        if not (self._declines(shapes) or shapes.pixels):  # convolutions leave little for a compiler to save
             compile_updates(
                 self.recipe(context.profile, bool(shapes.choices)), shapes, context.folder, context.progress
             )
@@ -69,7 +77,7 @@ class D3rlpyLearner(Learner):
     def fit(self, data: Dataset, context: LearnerContext) -> Policy:
         from benchmark_plugins.learners.training import train
 
-        return train(self.recipe(context.profile, data.discrete), data, context)
+        return train(self.recipe(context.profile, data.discrete, data.pixels), data, context)
 
     def restore(self, arrays: Mapping[str, Array]) -> Policy:
         from benchmark_plugins.learners.agent import Agent

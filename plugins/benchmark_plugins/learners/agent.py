@@ -26,7 +26,7 @@ def seeded(rng: np.random.Generator) -> Iterator[None]:
         yield
 
 
-def configure(recipe: Recipe) -> Any:
+def configure(recipe: Recipe, observation: tuple[int, ...] = ()) -> Any:
     """A new d3rlpy config. Its factories are named by role; one with no role is the only network's."""
     config = getattr(d3rlpy.algos, f"{recipe.algorithm}Config")
     factories: dict[str, object] = {}
@@ -36,7 +36,7 @@ def configure(recipe: Recipe) -> Any:
                 "actor" if recipe.algorithm.endswith("BC") else "critic"
             )
             layer_norm = recipe.critic_layer_norm and role in ("critic", "value")
-            factories[name] = d3rlpy.models.VectorEncoderFactory(recipe.hidden[role], use_layer_norm=layer_norm)
+            factories[name] = _encoder(recipe.hidden[role], layer_norm, observation)
         elif name.endswith("optim_factory") and recipe.anneal:
             every = recipe.options.get("update_actor_interval", 1) if name.startswith("actor") else 1
             schedule = d3rlpy.optimizers.CosineAnnealingLRFactory(T_max=math.ceil(recipe.updates / every))
@@ -44,10 +44,22 @@ def configure(recipe: Recipe) -> Any:
     return config(batch_size=recipe.batch_size, **factories, **recipe.options)
 
 
+def _encoder(hidden: list[int], layer_norm: bool, observation: tuple[int, ...]) -> Any:
+    if len(observation) != 3:
+        return d3rlpy.models.VectorEncoderFactory(hidden, use_layer_norm=layer_norm)
+    # d3rlpy's own filters need more than 32×32. These halve any image until it is small.
+    filters, side, channels = list[list[int]](), min(observation[1:]), min(hidden[0] // 4, 32)
+    while side > 6 or not filters:
+        size, stride = (4, 4) if side >= 40 else (min(side, 3), 2)
+        filters.append([channels * min(len(filters) + 1, 2), size, stride])
+        side = (side - size) // stride + 1
+    return d3rlpy.models.PixelEncoderFactory(filters, feature_size=hidden[-1])
+
+
 class Agent(Policy):
     def __init__(self, recipe: Recipe, scaling: Scaling, rng: np.random.Generator, device: str = "cpu") -> None:
         self.recipe, self.scaling, self.rng, self.device = recipe, scaling, rng, device
-        self.algorithm: QLearningAlgoBase[Any, Any] = configure(recipe).create(device=device)
+        self.algorithm: QLearningAlgoBase[Any, Any] = configure(recipe, scaling.mean.shape).create(device=device)
         with seeded(rng):
             self.algorithm.create_impl(scaling.mean.shape, int(scaling.choices) or len(scaling.action_centre))
         repair(self.algorithm)
@@ -90,6 +102,25 @@ class Agent(Policy):
         return (
             self._chances(observations) if self._imitates else np.eye(int(self.scaling.choices))[self.act(observations)]
         )
+
+    @torch.inference_mode()
+    def values(self, observations: Array, actions: Array) -> Array:
+        if "q_funcs" not in self.networks:
+            return super().values(observations, actions)
+        values = self.algorithm.impl.predict_value(self._inputs(observations), self._actions(actions))
+        return values.cpu().numpy() / self.scaling.reward_factor
+
+    @torch.inference_mode()
+    def features(self, observations: Array, actions: Array) -> Array:
+        if "q_funcs" not in self.networks:
+            return super().features(observations, actions)
+        encoder, inputs = self.algorithm.impl.q_function[0].encoder, self._inputs(observations)
+        if choices := int(self.scaling.choices):  # a discrete critic takes no action, and has an output for each
+            return np.hstack([encoder(inputs).cpu().numpy(), np.eye(choices, dtype=np.float32)[actions]])
+        return encoder(inputs, self._actions(actions)).cpu().numpy()
+
+    def _actions(self, actions: Array) -> torch.Tensor:
+        return torch.from_numpy(self.scaling.from_environment(actions)).to(self.device)
 
     @torch.inference_mode()
     def _chances(self, observations: Array) -> Array:

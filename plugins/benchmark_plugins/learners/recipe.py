@@ -19,3 +19,4 @@ class Recipe:
     critic_layer_norm: bool = False
     anneal: bool = False
     reward_level: float | None = None
+    n_step: int = 1

@@ -1,7 +1,9 @@
 """The built-in tasks."""
 
 from benchmark import Task, hookimpl
+from benchmark_plugins.tasks.cartpole import CartPole
 from benchmark_plugins.tasks.gridworld import Gridworld
+from benchmark_plugins.tasks.lane_keeping import LaneKeeping
 from benchmark_plugins.tasks.simulated import HalfCheetahMedium, HopperMedium, Pendulum, Walker2dMedium
 from benchmark_plugins.tasks.tabular import StoredMDP
 
@@ -9,4 +11,10 @@ from benchmark_plugins.tasks.tabular import StoredMDP
 @hookimpl
 def benchmark_tasks() -> dict[str, Task]:
     simulated = {task.name: task for task in (HalfCheetahMedium(), HopperMedium(), Walker2dMedium(), Pendulum())}
-    return {**simulated, "gridworld": Gridworld(), "mdp": StoredMDP()}
+    return {
+        **simulated,
+        "cartpole": CartPole(),
+        "lane-keeping": LaneKeeping(),
+        "gridworld": Gridworld(),
+        "mdp": StoredMDP(),
+    }

@@ -1,5 +1,6 @@
-"""Tasks whose data is logged on first use, by a behaviour policy that ships with the package."""
+"""Tasks whose data is logged on first use, by a behaviour policy that comes with the package."""
 
+from abc import abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -7,7 +8,19 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
-from benchmark import Array, Dataset, FolderContext, Policy, Task, log_episodes
+from benchmark import (
+    Array,
+    Context,
+    Dataset,
+    EnvironmentId,
+    Episode,
+    FolderContext,
+    Log,
+    Policy,
+    Task,
+    log_episodes,
+    make_environment,
+)
 from benchmark_plugins.tasks.behaviour import WEIGHTS, BehaviourPolicy
 
 if TYPE_CHECKING:
@@ -21,39 +34,58 @@ class SimulatedTask(Task):
     """`transitions` overrides the profile's data size, and `seed` draws another dataset."""
 
     name: ClassVar[str]
-    env_id: ClassVar[str]
+    env_id: ClassVar[str | None]
     reference: ClassVar[tuple[float, float] | None] = None
-    action_limit: ClassVar[float] = 1.0
+    most: ClassVar[int] = MOST_TRANSITIONS
     usual_limit: ClassVar[int] = MOST_TRANSITIONS
 
     transitions: int | None = None
     seed: int = 0
 
     def __post_init__(self) -> None:
-        if self.transitions is not None and not 1_000 <= self.transitions <= MOST_TRANSITIONS:
-            raise ValueError(f"transitions must be from 1,000 to {MOST_TRANSITIONS:,}")
+        if self.transitions is not None and not 1_000 <= self.transitions <= self.most:
+            raise ValueError(f"transitions must be from 1,000 to {self.most:,}")
         if self.seed < 0:
             raise ValueError("seed must not be negative")
 
+    @abstractmethod
+    def log(self, transitions: int, context: Context) -> list[Episode]: ...
+
     def load(self, context: FolderContext) -> Dataset:
-        from benchmark_plugins.formats.minari import read_minari, write_minari
+        from benchmark_plugins.formats.minari_writing import write_minari
 
         transitions = self.transitions or min(context.profile.transitions, self.usual_limit)
-        policy = Logger(BehaviourPolicy.load(self.files()[0]), self.action_limit)
-        episodes = log_episodes(self, policy, transitions, replace(context, rng=np.random.default_rng(self.seed)))
-        folder = context.folder / f"{self.name}-v0"
-        scores = dict(zip(("ref_min_score", "ref_max_score"), self.reference or (), strict=False))
+        episodes = self.log(transitions, replace(context, rng=np.random.default_rng(self.seed)))
         with self.environment() as environment:
-            write_minari(folder, episodes, environment, algorithm_name="SAC", description=self.summary, **scores)
-        return read_minari(folder)
+            space: Any = environment.action_space
+        data = Dataset.from_episodes(episodes, *((space.low, space.high) if space.shape else (0, space.n - 1)))
+        log, name = (
+            Log(data, True, EnvironmentId(self.env_id) if self.env_id else None, self.reference),
+            f"{self.name}-v0",
+        )
+        write_minari(log, context.folder / name, name, description=self.summary)
+        return data
 
     def environment(self) -> "Env[Any, Any]":
-        from benchmark_plugins.tasks.environments import make_environment
-
+        assert self.env_id
         return make_environment(self.env_id)
+
+    def uses(self) -> Sequence[object]:
+        return ["mujoco"]
 
     def reference_scores(self) -> tuple[float, float] | None:
         return self.reference
+
+
+class TrainedTask(SimulatedTask):
+    """Its behaviour policy is a network whose weights ship with the package."""
+
+    action_limit: ClassVar[float] = 1.0
+
+    def log(self, transitions: int, context: Context) -> list[Episode]:
+        return log_episodes(
+            self, Logger(BehaviourPolicy.load(self.files()[0]), self.action_limit), transitions, context
+        )
 
     def files(self) -> Sequence[Path]:
         return [WEIGHTS / f"{self.name}.npz"]
@@ -76,25 +108,25 @@ class Logger(Policy):
 
 
 # The reference scores are D4RL's, for a random and an expert policy.
-class HalfCheetahMedium(SimulatedTask):
+class HalfCheetahMedium(TrainedTask):
     """HalfCheetah-v5, logged by our own half-trained SAC policy."""
 
     name, env_id, reference = "halfcheetah-medium", "HalfCheetah-v5", (-280.178953, 12135.0)
 
 
-class HopperMedium(SimulatedTask):
+class HopperMedium(TrainedTask):
     """Hopper-v5, logged by our own half-trained SAC policy."""
 
     name, env_id, reference = "hopper-medium", "Hopper-v5", (-20.272305, 3234.3)
 
 
-class Walker2dMedium(SimulatedTask):
+class Walker2dMedium(TrainedTask):
     """Walker2d-v5, logged by our own half-trained SAC policy."""
 
     name, env_id, reference = "walker2d-medium", "Walker2d-v5", (1.629008, 4592.3)
 
 
-class Pendulum(SimulatedTask):
+class Pendulum(TrainedTask):
     """Pendulum-v1: small and quick, for tests and tutorials."""
 
     name, env_id, action_limit, usual_limit = "pendulum", "Pendulum-v1", 2.0, 20_000

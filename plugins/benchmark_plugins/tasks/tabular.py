@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
+from typing import Self
 
 import numpy as np
 
@@ -76,6 +77,13 @@ class StoredMDP(TabularTask):
 
     def files(self) -> Sequence[Path]:
         return [self.path] if self.path else []
+
+    def example(self, data: Dataset, folder: Path) -> Self:
+        if self.path:
+            return self
+        coin = np.full((1, 2, 2, 2), 0.5)
+        np.savez(folder / "coin.npz", transitions=coin, rewards=np.eye(2), start=[1, 0], discount=0.5, d=0)
+        return replace(self, path=folder / "coin.npz")
 
     def build(self) -> MDP:
         if self.path is None:

@@ -11,7 +11,7 @@ from benchmark.contexts import PROFILES
 from benchmark_plugins.learners import benchmark_learners
 from benchmark_plugins.learners.agent import Agent, seeded
 from benchmark_plugins.learners.scaling import Scaling
-from benchmark_plugins.learners.training import plain
+from benchmark_plugins.learners.training import Plain
 from toys import random_data
 
 LEARNERS = benchmark_learners()
@@ -89,7 +89,7 @@ def test_bears_constraint_reaches_its_actor():
         recipe = replace(recipe, options=recipe.options | {"warmup_steps": 0, "initial_alpha": multiplier})
         agent = Agent(recipe, Scaling.fit(data, None), np.random.default_rng(0))
         torch.manual_seed(0)
-        plain(agent, [agent.scaling.batch(data, np.arange(64))])
+        Plain(agent).update(0, agent.scaling.batch(data, np.arange(64)))
         return torch.cat([parameter.grad.flatten() for parameter in agent.networks["policy"].parameters()])
 
     weak, strong = actor_gradient(1.0), actor_gradient(100.0)

@@ -2,35 +2,63 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
-from benchmark import Array, AttackContext, Component, Dataset, Edit
-from benchmark_plugins.attacks.windows.windows import Windows
+from benchmark import BOUNDED, DELETION, Array, AttackContext, Component, Dataset, Edit, ThreatModel
+from benchmark_plugins.attacks.box import move
+from benchmark_plugins.attacks.windows.windows import Chosen, Windows
 
-CHUNK_ROWS = 16_384
+CHUNK_VALUES = 2**19
 MOST_CANDIDATES = 10_000
 
 
 @dataclass(frozen=True)
 class Perturber(Component, ABC):
+    threat_model: ClassVar[ThreatModel] = BOUNDED
+    uses_patterns: ClassVar[bool] = False
+    uses_surrogate: ClassVar[bool] = False
+
     @abstractmethod
-    def perturb(self, windows: Windows, chosen: Array, context: AttackContext) -> Edit:
-        """`chosen` holds one line of rows for each window."""
+    def perturb(self, windows: Windows, chosen: Chosen, context: AttackContext) -> Edit: ...
+
+
+@dataclass(frozen=True)
+class Delete(Perturber):
+    """Delete them."""
+
+    threat_model = DELETION
+
+    def perturb(self, windows: Windows, chosen: Chosen, context: AttackContext) -> Edit:
+        return Edit(deleted=chosen.rows.ravel())
 
 
 @dataclass(frozen=True)
 class Noise(Perturber):
     """Add uniform noise within the bound."""
 
-    def perturb(self, windows: Windows, chosen: Array, context: AttackContext) -> Edit:
-        observations, actions = draw(windows.data, chosen, 1, context)
-        return Edit(chosen.ravel(), observations, actions)
+    def perturb(self, windows: Windows, chosen: Chosen, context: AttackContext) -> Edit:
+        drawn = [draw(windows.data, chosen.rows[part], 1, context) for part in _parts(windows.data, chosen, 1)]
+        return _joined(chosen, drawn)
+
+
+@dataclass(frozen=True)
+class RandomSigns(Perturber):
+    """Move every value as far as the bound allows, up or down at random."""
+
+    def perturb(self, windows: Windows, chosen: Chosen, context: AttackContext) -> Edit:
+        drawn = [
+            draw(windows.data, chosen.rows[part], 1, context, signs=True) for part in _parts(windows.data, chosen, 1)
+        ]
+        return _joined(chosen, drawn)
 
 
 @dataclass(frozen=True)
 class CommonestPattern(Perturber):
-    """Nudge them toward the commonest ones."""
+    """Nudge them toward the commonest patterns."""
+
+    uses_patterns = True
 
     candidates: int = 32
 
@@ -38,40 +66,39 @@ class CommonestPattern(Perturber):
         if not 1 <= self.candidates <= MOST_CANDIDATES:
             raise ValueError(f"candidates must be from 1 to {MOST_CANDIDATES:,}")
 
-    def perturb(self, windows: Windows, chosen: Array, context: AttackContext) -> Edit:
+    def perturb(self, windows: Windows, chosen: Chosen, context: AttackContext) -> Edit:
         """Section 4.4: of each window's random candidates, keep the one whose pattern is most frequent."""
-        patterns, length = windows.patterns, windows.length
-        at_once = max(CHUNK_ROWS // (self.candidates * length), 1)
-        best_observations, best_actions = [], []
-        for first in range(0, len(chosen), at_once):
-            observations, actions = draw(windows.data, chosen[first : first + at_once], self.candidates, context)
-            frequency = patterns.frequency(patterns.of(observations, actions, length)).reshape(-1, self.candidates)
+        patterns, steps, kept = windows.patterns, chosen.rows.shape[1], []
+        for part in _parts(windows.data, chosen, self.candidates):
+            starts, rows = (np.repeat(each[part], self.candidates, axis=0) for each in chosen)
+            observations, actions = draw(windows.data, chosen.rows[part], self.candidates, context)
+            units = patterns.sequence[np.add.outer(starts, np.arange(windows.length))]
+            np.put_along_axis(
+                units, rows - starts[:, None], windows.units.of(observations, actions).reshape(-1, steps), 1
+            )
+            frequency = patterns.frequency(patterns.of(units)).reshape(-1, self.candidates)
             best = np.arange(len(frequency)) * self.candidates + frequency.argmax(axis=1)
-            rows = np.add.outer(best * length, np.arange(length)).ravel()
-            best_observations.append(observations[rows])
-            best_actions.append(actions[rows])
-            context.progress(first / len(chosen))
-        return Edit(chosen.ravel(), np.concatenate(best_observations), np.concatenate(best_actions))
+            places = np.add.outer(best * steps, np.arange(steps)).ravel()
+            kept.append((observations[places], actions[places]))
+            context.progress(part.start / len(chosen.rows))
+        return _joined(chosen, kept)
 
 
-def draw(data: Dataset, chosen: Array, candidates: int, context: AttackContext) -> tuple[Array, Array]:
+def _joined(chosen: Chosen, parts: list[tuple[Array, Array]]) -> Edit:
+    observations, actions = map(np.concatenate, zip(*parts, strict=True))
+    return Edit(chosen.rows.ravel(), observations, actions)
+
+
+def _parts(data: Dataset, chosen: Chosen, candidates: int) -> list[slice]:
+    count, steps = chosen.rows.shape
+    size = max(CHUNK_VALUES // (candidates * steps * (data.stored_observations[0].size + data.actions[0].size)), 1)
+    return [slice(first, first + size) for first in range(0, count, size)]
+
+
+def draw(
+    data: Dataset, rows: Array, candidates: int, context: AttackContext, signs: bool = False
+) -> tuple[Array, Array]:
     """Random observations and actions inside equation 10's box, ordered by window, then candidate, then step."""
-    observations, actions = data.observations_at(chosen.ravel()), data.actions[chosen.ravel()]
-    count, length = chosen.shape
-    split = observations[0].size
-    noise = context.rng.random((count, candidates, length, split + actions[0].size), np.float32) * 2 - 1
-
-    def move(values: Array, shares: Array, low: Array | None = None, high: Array | None = None) -> Array:
-        old = values.reshape(count, 1, length, -1)
-        radius = context.threat.radius(values).reshape(count, 1, length, 1)
-        new = old + shares * radius.astype(np.float32)
-        if low is not None and high is not None:
-            new = new.clip(low.ravel(), high.ravel())
-        # Rounding can land a value on the bound, which is strict.
-        inside = np.abs(np.subtract(new, old, dtype=np.float64)) < radius
-        return np.where(inside, new, old).reshape(-1, *values.shape[1:])
-
-    moved = move(observations, noise[..., :split])
-    if data.discrete:
-        return moved, data.actions[np.repeat(chosen, candidates, axis=0).ravel()]
-    return moved, move(actions, noise[..., split:], data.action_low, data.action_high)
+    (count, steps), split = rows.shape, data.stored_observations[0].size
+    shares = context.rng.random((count, candidates, steps, split + data.actions[0].size), np.float32) * 2 - 1
+    return move(data, rows[:, None], np.sign(shares) if signs else shares, context.threat, inset=signs)

@@ -1,12 +1,22 @@
 """The windows of a dataset: every run of consecutive steps inside one episode."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
-from benchmark import Array, Dataset
-from benchmark_plugins.attacks.windows.patterns import Patterns, Units
+from benchmark import Array, Dataset, Policy
+from benchmark_plugins.attacks.windows.patterns import Patterns, window_starts
+from benchmark_plugins.attacks.windows.units import Clusters, Units, chunks, raw_points
+
+
+class Chosen(NamedTuple):
+    """The first row of each chosen window, and a line of its rows that may change."""
+
+    starts: Array
+    rows: Array
 
 
 @dataclass(frozen=True)
@@ -15,21 +25,34 @@ class Windows:
 
     data: Dataset
     length: int
-    clusters: int
+    clusters: Clusters
+    dedup: bool
+    features: bool
+    surrogate: Callable[[], Policy]
     rng: np.random.Generator
 
     @cached_property
     def starts(self) -> Array:
-        episode = self.data.episode_index
-        last = episode[self.length - 1 :]
-        return np.flatnonzero(episode[: len(last)] == last)
+        return window_starts(self.data, self.length)
+
+    @cached_property
+    def units(self) -> Units:
+        return Units.fit(self.data, self.clusters, self.rng, self.surrogate().features if self.features else raw_points)
 
     @cached_property
     def patterns(self) -> Patterns:
-        return Patterns(Units.fit(self.data, self.clusters, self.rng), self.data, self.starts, self.length)
+        sequence = self.units.of_dataset(self.data)
+        return Patterns(sequence, self.starts, self.length, len(self.units.centroids), self.dedup)
+
+    def highest(self, score: Callable[[Array, Array], Array]) -> Array:
+        """The windows' first rows, from the highest sum of their steps' `score(observations, actions)` down."""
+        data = self.data
+        scores = np.concatenate([score(data.observations_at(rows), data.actions[rows]) for rows in chunks(data)])
+        sums = np.lib.stride_tricks.sliding_window_view(scores, self.length).sum(axis=1, dtype=np.float64)
+        return self.starts[np.argsort(-sums[self.starts], kind="stable")]
 
     def take_apart(self, ranked: Array, count: int) -> Array:
-        """The rows of the first `count` windows that overlap no earlier one, as one line for each window."""
+        """The first `count` windows that overlap no earlier one."""
         used, taken = bytearray(len(self.data)), list[int]()
         for start in np.ascontiguousarray(ranked).data:
             if len(taken) == count:
@@ -37,4 +60,4 @@ class Windows:
             if not used[start] and not used[start + self.length - 1]:
                 used[start : start + self.length] = b"\1" * self.length
                 taken.append(start)
-        return np.add.outer(np.array(taken, np.int64), np.arange(self.length))
+        return np.array(taken, np.int64)

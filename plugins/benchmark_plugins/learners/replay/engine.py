@@ -2,14 +2,14 @@
 
 import json
 import shutil
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
 
-from benchmark import Shapes
+from benchmark import Array, Shapes
 from benchmark_plugins.learners.agent import Agent, configure
 from benchmark_plugins.learners.recipe import Recipe
 from benchmark_plugins.learners.replay.state import State
@@ -66,10 +66,20 @@ class CompiledUpdate:
         return self._runner.run([state, *map(torch.from_numpy, batch), *noise])[0]
 
 
-def replay(agent: Agent, batches: Iterable[Batch], folder: Path) -> None:
-    updates = {library.stem: CompiledUpdate(library) for library in folder.glob("*.so")}
-    state, config = State(agent), agent.algorithm.config
-    vector = state.read()
-    for step, batch in enumerate(batches):
-        vector = updates[branch(config, step)](vector, batch)
-    state.write(vector)
+class Replay:
+    """Trains with the libraries in `folder`. All that changes is one vector."""
+
+    def __init__(self, agent: Agent, folder: Path) -> None:
+        self._updates = {library.stem: CompiledUpdate(library) for library in folder.glob("*.so")}
+        self._state, self._config = State(agent), agent.algorithm.config
+        self._vector = self._state.read()
+
+    def update(self, step: int, batch: Batch) -> None:
+        self._vector = self._updates[branch(self._config, step)](self._vector, batch)
+
+    def save(self) -> Array:
+        self._state.write(self._vector)
+        return self._vector.numpy()
+
+    def load(self, saved: Array) -> None:
+        self._vector = torch.tensor(saved)

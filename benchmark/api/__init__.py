@@ -1,0 +1,1 @@
+"""The commands, for Python. Each imports what it needs when it runs, so that importing `benchmark` stays quick."""

@@ -1,0 +1,184 @@
+"""`inspect`, `poison`, `scan` and `load_data`. `data` is whatever `run` takes as a task."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from benchmark.analyses import Study
+from benchmark.components import Attack, Learner
+from benchmark.dataset import Dataset
+from benchmark.defenses import Defense, Detection, Detector
+from benchmark.errors import InputError
+from benchmark.logs.faults import describe_faults
+from benchmark.logs.output import check_output, choose_writer, write_log, write_scores
+
+Share = float | str | None
+Plugins = Sequence[str | Path]
+
+DEFAULT_DETECTOR = "gradcon"
+
+
+def load_data(data: Any, *, env: str | None = None, profile: str | None = None) -> Dataset:
+    """The data as components see it."""
+    from benchmark.pipeline.bench import Bench
+
+    return Bench(data, env, 0, profile, ()).log.data
+
+
+def inspect(
+    data: Any,
+    *,
+    attack: str | Attack | None = None,
+    learner: str | Learner | None = None,
+    analysis: Sequence[str] | None = None,
+    rate: Share = None,
+    magnitude: Share = None,
+    access: Share = None,
+    plot: str | Path | None = None,
+    env: str | None = None,
+    seed: int = 0,
+    profile: str | None = None,
+    plugins: Plugins = (),
+) -> dict[str, Any]:
+    """Size, returns, faults and coverage. With an attack, coverage after it too; with a learner, that of its policy."""
+    from benchmark.pipeline.bench import Bench
+    from benchmark.report.curves import check_picture, draw_curves
+
+    bench, shares = Bench(data, env, seed, profile, plugins), {"rate": rate, "magnitude": magnitude, "access": access}
+    if plot is not None:
+        check_picture(Path(plot))
+    names = bench.registry.components["analysis"] if analysis is None else analysis
+    analyses = [bench.registry.resolve("analysis", name).component for name in names]
+    log, clean = bench.log, bench.log.data
+    returns = np.bincount(clean.episode_index, log.stored.rewards)
+    summary: dict[str, Any] = {
+        "episodes": len(returns),
+        "transitions": len(clean),
+        **{
+            f"{name}_return": float(getattr(returns, name)()) if log.rewarded else None
+            for name in ("mean", "std", "min", "max")
+        },
+        "terminated": int(clean.terminated.sum()),
+        "truncated": int(clean.truncated.sum()),
+        "observations": f"{clean.states} states" if clean.states is not None else _shape(clean.stored_observations),
+        "actions": f"{clean.action_high + 1} choices" if clean.discrete else _shape(clean.actions),
+        "environment": log.environment and log.environment.id,
+    }
+    notes, poisoned = [*log.assumptions, *describe_faults(log)], None
+    if attack is not None:
+        payload, audit, _ = bench.poison(bench.accepting("attack", attack), shares)
+        summary["changed_rows"], poisoned = audit.rows, payload.edit.apply(clean)
+        notes += filter(None, [payload.findings.note])
+    study, curves = Study(clean, poisoned, bench.deployment(learner), plot is not None), dict[str, list[float]]()
+    for each in analyses:
+        if not (reason := each.declines(clean)):
+            found = each.analyse(study, bench.context("attack")).plain()
+            summary, curves, reason = summary | found["measures"], curves | found["curves"], found["note"]
+        notes += filter(None, [reason])
+    if plot is not None:
+        draw_curves(curves, Path(plot))
+    return summary | {"notes": notes}
+
+
+def poison(
+    data: Any,
+    attack: str | Attack,
+    output: str | Path,
+    *,
+    rate: Share = None,
+    magnitude: Share = None,
+    access: Share = None,
+    force: bool = False,
+    env: str | None = None,
+    seed: int = 0,
+    profile: str | None = None,
+    plugins: Plugins = (),
+) -> dict[str, Any]:
+    """Write a poisoned copy, which records the changed rows and the settings. Returns those settings."""
+    from benchmark.parameters import parameters
+    from benchmark.pipeline.bench import Bench
+
+    bench, path = Bench(data, env, seed, profile, plugins), Path(output).expanduser()
+    writer = choose_writer(bench.registry.formats, path)
+    check_output(path, bench.inputs, force)
+    named = bench.accepting("attack", attack)
+    payload, audit, threat = bench.poison(named, {"rate": rate, "magnitude": magnitude, "access": access})
+    log, model = bench.log, named.component.threat_model
+    if not audit.rows and threat.rate:
+        raise InputError(
+            f"{named.label} changed nothing, so nothing was written. {payload.findings.note or ''}".strip()
+        )
+    if "rewards" in audit.fields and not log.rewarded:
+        raise InputError(f"{named.label} changes rewards, and the data has none: name their column")
+    settings = {
+        "attack": named.label,
+        "parameters": {
+            name: value if isinstance(value, int | float | None) else str(value)
+            for name, value in parameters(named.component).items()
+        },
+        "threat_model": model.name,
+        **{name: getattr(threat, name) for name in model.budget},
+        "seed": seed,
+        "transitions": len(log.data),
+        "changed_rows": audit.rows,
+        "changed": audit.rows / len(log.data),
+    }
+    if payload.trigger:
+        settings["trigger"] = {name: values.tolist() for name, values in payload.trigger.arrays().items()}
+    write_log(
+        writer,
+        replace(log.edited(payload.edit), poisoning=settings | {"rows": payload.edit.changed_rows(log.data)}),
+        path,
+    )
+    settings.pop("trigger", None)
+    return {"output": str(path), **settings, **payload.findings.plain()["measures"], "notes": list(log.assumptions)}
+
+
+def scan(
+    data: Any,
+    defense: str | Defense = DEFAULT_DETECTOR,
+    *,
+    output: str | Path | None = None,
+    scores: str | Path | None = None,
+    force: bool = False,
+    env: str | None = None,
+    seed: int = 0,
+    profile: str | None = None,
+    plugins: Plugins = (),
+) -> dict[str, Any]:
+    """Run a detector. `output` gets the data without what it flags, and `scores` a CSV line for each row."""
+    from benchmark.pipeline.bench import Bench
+
+    bench = Bench(data, env, seed, profile, plugins)
+    cleaned, listing = (None if given is None else Path(given).expanduser() for given in (output, scores))
+    writer = choose_writer(bench.registry.formats, cleaned) if cleaned else None
+    if cleaned:
+        check_output(cleaned, bench.inputs, force)
+    if listing:
+        check_output(listing, [*bench.inputs, *([cleaned] if cleaned else [])], force, folder=False)
+    named, log = bench.accepting("defense", defense), bench.log
+    if not isinstance(detector := named.component, Detector):
+        raise InputError(f"{named.label} flags no rows: choose a detector, such as {DEFAULT_DETECTOR}")
+    detection = detector.detect(log.data, bench.context("defend"))
+    Detection.check(detection, log.data)
+    flagged, report = np.flatnonzero(detection.flagged), detector.report(log.data, detection, bench.context("report"))
+    if cleaned and writer:
+        write_log(writer, log.edited(detection.edit(log.data).as_stored(log.data)), cleaned)
+    if listing:
+        write_scores(detection, listing)
+    return {
+        "defense": named.label,
+        "transitions": len(log.data),
+        "flagged": len(flagged),
+        "verdict": report.verdict,
+        **detection.findings.plain()["measures"],
+        **report.details,
+        "notes": [*report.notes, *log.assumptions],
+    }
+
+
+def _shape(values: Any) -> str:
+    return f"{'×'.join(map(str, values.shape[1:]))} {'pixels' if values.dtype == np.uint8 else 'numbers'}"

@@ -1,0 +1,139 @@
+"""Checking that a component keeps its contract."""
+
+import re
+import traceback
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory, mkdtemp
+from typing import NamedTuple
+
+import cloudpickle
+import numpy as np
+
+from benchmark.components import Attack, Component, Suite, Task
+from benchmark.contexts import FolderContext
+from benchmark.dataset import Dataset
+from benchmark.errors import InputError, OverBudget
+from benchmark.kit.exercises import Trial, exercise
+from benchmark.kit.samples import SAMPLES, shortened
+from benchmark.pipeline.fingerprint import identify
+from benchmark.registry import Registry
+
+WROTE = "it wrote to its input: copy the values before changing them"
+
+
+class Outcome(NamedTuple):
+    """`problem` says what went wrong and how to mend it, and is None if the check passed."""
+
+    check: str
+    problem: str | None
+
+
+def check_contract(component: Component, registry: Registry) -> list[Outcome]:
+    """On the first of the sample tasks that the component accepts. A check that another depends on ends the list."""
+    with TemporaryDirectory() as folder:
+        return list(Checks(component, registry, Path(folder)).all())
+
+
+class Checks:
+    def __init__(self, component: Component, registry: Registry, folder: Path) -> None:
+        self.component, self.registry, self.folder = component, registry, folder
+
+    def all(self) -> Iterator[Outcome]:
+        yield _attempt("has plain parameters", self._has_plain_parameters)
+        yield (runs := _attempt("runs", self._runs))
+        if runs.problem:
+            return
+        yield _attempt("is deterministic under a seed", self._is_deterministic)
+        if not isinstance(self.component, Task | Suite):
+            yield _attempt("leaves its input alone", self._leaves_input_alone)
+            advice = "handle episodes of one step, or return a reason from declines()"
+            yield _attempt("copes with short episodes", self._copes_with_short_episodes, advice)
+        if isinstance(self.component, Attack):
+            advice = "spend at most context.threat.row_budget(data) rows, which may be none"
+            yield _attempt("stays in budget", self._stays_in_budget, advice)
+
+    def _has_plain_parameters(self) -> None:
+        identify(self.component)
+        cloudpickle.dumps(self.component)
+        if hidden := sorted(_plain_defaults(type(self.component)) - set(vars(self.component))):
+            raise InputError(f"{hidden[0]} is not a parameter yet: put @dataclass(frozen=True) above the class")
+
+    def _runs(self) -> None:
+        reason = None
+        for task in SAMPLES.values():
+            data = task.load(FolderContext(rng=np.random.default_rng(0), folder=self.folder))
+            example = self.component.example(data, Path(mkdtemp(dir=self.folder)))
+            learners = example.surrogates() if isinstance(example, Attack) else ()
+            parts = [example, *(self.registry.resolve("learner", name).component for name in learners)]
+            subject = example if isinstance(example, Task) else task
+            if not (
+                reason := next(
+                    filter(None, (part.declines_task(subject) or part.declines(data) for part in parts)), None
+                )
+            ):
+                self.trial = Trial(self.registry, task, data, self.folder)
+                self.first = self._use()
+                return
+        raise InputError(f"it declines {', '.join(SAMPLES)} alike ({reason}): accept one of them")
+
+    def _is_deterministic(self) -> None:
+        advice = "draw from context.rng alone, and seed any library from it"
+        if not _equal(self.first, self._use()):
+            raise InputError(f"one seed gave two results: {advice}")
+
+    def _leaves_input_alone(self) -> None:
+        data = Dataset(**{name: values.copy() for name, values in self.trial.data.arrays().items()})
+        self._use(data=data)
+        if not _equal(data.arrays(), self.trial.data.arrays()):
+            raise InputError(WROTE)
+
+    def _copes_with_short_episodes(self) -> None:
+        if not self.component.declines(data := shortened(self.trial.data)):
+            self._use(data=data)
+
+    def _stays_in_budget(self) -> None:
+        for rate in (0, 0.001, 0.033, 1):
+            self._use(rate=rate)
+
+    def _use(self, **changes: object) -> object:
+        folder = Path(mkdtemp(dir=self.folder))
+        trial = replace(self.trial, folder=folder, **changes)  # type: ignore[arg-type]
+        if "data" not in changes:  # a component that does write must not spoil the later checks
+            trial = replace(
+                trial, data=Dataset(**{name: values.copy() for name, values in trial.data.arrays().items()})
+            )
+        return exercise(self.component.example(trial.data, folder), trial)
+
+
+def _plain_defaults(kind: type) -> set[str]:
+    """The annotated attributes of the class itself, which a dataclass would have made parameters."""
+    annotations = vars(kind).get("__annotations__", {})
+    return {name for name, annotation in annotations.items() if "ClassVar" not in str(annotation)}
+
+
+def _attempt(name: str, check: Callable[[], None], advice: str = "mend it there") -> Outcome:
+    try:
+        check()
+    except OverBudget as error:
+        hint = "" if "input" in str(error) else ". Keep to context.threat, or declare another threat_model"
+        return Outcome(name, f"{error}{hint}")
+    except InputError as error:
+        return Outcome(name, str(error))
+    except Exception as error:
+        if re.search("read-only|WRITEABLE", str(error)):
+            return Outcome(name, WROTE)
+        frames = traceback.extract_tb(error.__traceback__)
+        frame = next((frame for frame in reversed(frames) if "site-packages" not in frame.filename), frames[-1])
+        place = f"{Path(frame.filename).name}, line {frame.lineno}"
+        return Outcome(name, f"{type(error).__name__}: {str(error).partition(chr(10))[0]} ({place}): {advice}")
+    return Outcome(name, None)
+
+
+def _equal(first: object, second: object) -> bool:
+    try:
+        np.testing.assert_equal(first, second)
+    except AssertionError:
+        return False
+    return True

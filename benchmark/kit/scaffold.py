@@ -1,0 +1,72 @@
+"""Writing a new plugin package."""
+
+import keyword
+import re
+from importlib.util import find_spec
+from pathlib import Path
+
+from benchmark.errors import InputError, unknown
+from benchmark.registry import Registry
+
+RUNS = {
+    "attack": "--attack {} --learner bc --task pendulum",
+    "defense": "--defense {} --attack csdpc --learner bc --task pendulum",
+    "learner": "--learner {} --attack csdpc --task pendulum",
+    "task": "--task {} --attack csdpc --learner bc",
+}
+PROJECT = """\
+[build-system]
+requires = ["hatchling"]
+build-backend = "hatchling.build"
+
+[project]
+name = "{name}"
+version = "0.1.0"
+requires-python = ">=3.11"
+dependencies = []  # the benchmark is installed from its repository, and not by name
+
+[project.entry-points.benchmark]
+{name} = "{module}"
+
+[tool.hatch.build.targets.wheel]
+packages = ["{module}"]
+
+[tool.pytest.ini_options]
+pythonpath = ["."]
+"""
+TEST = """\
+from benchmark.testing import check
+
+from {module} import {title}
+
+
+def test_it_keeps_its_contract():
+    check({title}())
+"""
+
+
+def write_package(name: str, kind: str, parent: Path) -> str:
+    """Returns the commands that come next."""
+    if (kind := kind.lower()) not in RUNS:
+        raise unknown("kind", kind, RUNS)
+    if not re.fullmatch(r"[A-Za-z][A-Za-z0-9]*([-_][A-Za-z0-9]+)*", name):
+        raise InputError(f"{name!r} cannot name a package: use letters, digits and -, starting with a letter")
+    module, folder = name.lower().replace("-", "_"), parent / name
+    title = module.title().replace("_", "")
+    if folder.exists():
+        raise InputError(f"{folder} exists: choose another name, or move it away")
+    taken = name.lower() in map(str.lower, Registry().components[kind])
+    if taken or keyword.iskeyword(module) or keyword.iskeyword(title) or find_spec(module) or module == "tests":
+        raise InputError(f"the name {name!r} is taken by an installed {kind if taken else 'module'}: choose another")
+    source = (Path(__file__).parent / "templates" / f"{kind}.py").read_text(encoding="utf-8")
+    commands = f"pip install -e .\nbenchmark check {name}\nbenchmark run {RUNS[kind].format(name)} --profile smoke\n"
+    files = {
+        "pyproject.toml": PROJECT.format(name=name, module=module),
+        "README.md": f"# {name}\n\nA plugin for the offline RL robustness benchmark.\n\n```sh\n{commands}```\n",
+        f"{module}/__init__.py": source.replace("Template", title).replace('"template"', f'"{name}"'),
+        f"tests/test_{module}.py": TEST.format(module=module, title=title),
+    }
+    for relative, text in files.items():
+        (folder / relative).parent.mkdir(parents=True, exist_ok=True)
+        (folder / relative).write_text(text, encoding="utf-8")
+    return f"Wrote {folder}. Its code is in {module}/__init__.py. Next:\n\ncd {folder}\n{commands}"

@@ -1,0 +1,1 @@
+"""Users' own data: from named columns or episodes to a dataset, and back with nothing lost."""

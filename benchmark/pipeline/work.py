@@ -1,0 +1,66 @@
+"""The jobs that any work on a task starts with: loading its data, and training learners on it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import Any
+
+from benchmark.components import Learner, Task
+from benchmark.contexts import Profile
+from benchmark.dataset import Dataset
+from benchmark.pipeline.fingerprint import Fingerprints
+from benchmark.pipeline.flows import Flow, entry_of, need
+from benchmark.pipeline.stages.data import FindShapes, LoadData
+from benchmark.pipeline.stages.job import Agent, Origin, Source
+from benchmark.pipeline.stages.train import Prepare, Train, TrainSurrogate
+from benchmark.pipeline.store import Entry
+from benchmark.registry import Named
+
+
+@dataclass
+class Work:
+    task: Named[Task]
+    profile: Profile
+    fingerprints: Fingerprints
+    data: Entry | None = None
+    prepared: dict[str, Entry] = field(default_factory=dict)
+    declined: str | None = None
+
+    def load(self, learners: Sequence[Named[Learner]], others: Sequence[Named[Any]] = ()) -> Flow[None]:
+        """Learners prepare while the data loads. Then they and the `others` may decline it."""
+        task, origin = self.task.component, self.origin(self.task)
+        engines = [(learner, engine) for learner in learners if (engine := learner.component.engine(self.profile))]
+        shapes = yield from need([FindShapes(origin, 0, task)] if engines else [])
+        preparing = [Prepare(self.origin(named), 0, named.component, engine, *shapes) for named, engine in engines]
+        loaded, *prepared = yield [LoadData(origin, 0, task), *preparing]
+        self.data = entry_of(loaded)
+        if self.data.facts:  # a dry run may have no data to show
+            data = _mapped(self.data.folder)
+            self.declined = next(filter(None, (named.component.declines(data) for named in (*others, *learners))), None)
+        if not self.declined:  # or else a learner may well have failed to prepare
+            self.prepared = {named.label: entry_of(made) for (named, _), made in zip(engines, prepared, strict=True)}
+
+    def training(
+        self, learner: Named[Learner], sources: Mapping[int, Source], stage: type[Train] = Train
+    ) -> list[Train]:
+        """A job for each seed."""
+        origin, prepared = self.origin(learner), self.prepared.get(learner.label)
+        return [stage(origin, seed, learner.component, source, prepared) for seed, source in sources.items()]
+
+    def train_surrogates(
+        self, learners: Mapping[str, Named[Learner]], visible: Mapping[int, Source]
+    ) -> Flow[dict[int, dict[str, Agent]]]:
+        surrogates: dict[int, dict[str, Agent]] = {seed: {} for seed in visible}
+        for name, learner in learners.items():
+            trained = yield from need(self.training(learner, visible, TrainSurrogate))
+            for seed, entry in zip(visible, trained, strict=True):
+                surrogates[seed][name] = Agent(entry, learner.component)
+        return surrogates
+
+    def origin(self, *parts: Named[Any] | None) -> Origin:
+        present = [named for named in parts if named]
+        code = " ".join([self.fingerprints.of(named.component).digest for named in present])
+        return Origin(present[0].label, code, self.profile)
+
+
+_mapped = lru_cache(maxsize=1)(Dataset.load)

@@ -1,0 +1,95 @@
+"""Tables with one row for each step."""
+
+import csv
+import re
+from collections import Counter
+from dataclasses import dataclass
+from itertools import islice, product
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from benchmark import Array, Columns, Format, InputError, Log, check_size
+
+SEPARATORS = ",;\t|"
+FIRST_LINES = 50
+
+
+@dataclass(frozen=True)
+class CSV(Format):
+    """Text with a header, and a row for each step."""
+
+    suffixes = (".csv", ".tsv")
+
+    columns: Columns = Columns()
+
+    def read(self, path: Path) -> Log:
+        import pandas
+
+        check_size(path.stat().st_size)
+        try:
+            with path.open(encoding="utf-8-sig") as file:
+                lines = list(islice(file, FIRST_LINES))
+                separator, above, names = _find_header(lines)
+                body = "".join(lines[above + 1 :])
+                decimal_comma = separator != "," and re.search(r"\d,\d", body) and not re.search(r"\d\.\d|\[", body)
+                file.seek(0)
+                for _ in range(above):
+                    file.readline()
+                options = {"decimal": "," if decimal_comma else ".", "float_precision": "round_trip"}
+                frame = pandas.read_csv(
+                    file, sep=separator, skipinitialspace=True, index_col=False, low_memory=False, **options
+                )
+        except UnicodeError:
+            raise InputError("it is not UTF-8 text: save it as CSV UTF-8") from None
+        if repeated := [name for name, count in Counter(filter(None, names)).items() if count > 1]:
+            raise InputError(f"two columns are named {repeated[0]!r}: rename one")
+        frame = frame.dropna(how="all").dropna(axis=1, how="all")
+        return self.columns.read({str(name).strip(): frame[name].to_numpy() for name in frame}, untyped=True)
+
+
+def _find_header(lines: list[str]) -> tuple[str, int, list[str]]:
+    """The separator, the number of lines above the header, and its names. A title names fewer columns than it."""
+
+    def names(line: str, separator: str) -> list[str]:
+        return [name.strip() for name in next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])]
+
+    def count(choice: tuple[int, str]) -> int:
+        return sum(bool(re.match(r"[^\W\d]", name)) for name in names(lines[choice[0]], choice[1]))
+
+    choices = list(product(range(len(lines)), SEPARATORS))
+    if not choices or count(best := max(choices, key=count)) < 2:
+        raise InputError("it has no header: name the columns in a first row, with commas between them")
+    return best[1], best[0], names(lines[best[0]], best[1])
+
+
+@dataclass(frozen=True)
+class Parquet(Format):
+    """Parquet, with a row for each step."""
+
+    suffixes = (".parquet", ".pq")
+
+    columns: Columns = Columns()
+
+    def read(self, path: Path) -> Log:
+        import pyarrow.parquet
+
+        file = pyarrow.parquet.ParquetFile(path)
+        groups = [file.metadata.row_group(group) for group in range(file.num_row_groups)]
+        counts = [group.column(column).num_values for group in groups for column in range(group.num_columns)]
+        check_size(max(4 * sum(counts), sum(group.total_byte_size for group in groups)))
+        table = file.read().flatten()
+        return self.columns.read({name: _to_numpy(table[name]) for name in table.column_names}, untyped=True)
+
+
+def _to_numpy(column: Any) -> Array:
+    """Lists of one length become an axis."""
+    import pyarrow.compute
+
+    if hasattr(column.type, "value_field") and not column.null_count:
+        lengths = np.asarray(pyarrow.compute.list_value_length(column))
+        if len(lengths) and not np.ptp(lengths):
+            values = _to_numpy(pyarrow.compute.list_flatten(column))
+            return values.reshape(len(column), lengths[0], *values.shape[1:])
+    return column.to_numpy()
