@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any, NamedTuple, Self, TypeAlias
 
 import numpy as np
@@ -82,7 +83,7 @@ class Dataset:
 
     def save(self, folder: Path) -> None:
         for name, array in self.arrays().items():
-            np.save(folder / f"{name}.npy", array, allow_pickle=False)
+            save_array(folder / f"{name}.npy", array)
 
     def arrays(self) -> dict[str, Array]:
         return {field.name: array for field in fields(self) if (array := getattr(self, field.name)) is not None}
@@ -156,6 +157,12 @@ class Dataset:
     def times(self) -> Array:
         """Each row's step within its episode."""
         return np.arange(len(self)) - np.append(0, np.flatnonzero(self.ends) + 1)[self.episode_index]
+
+
+def save_array(path: Path, array: Array) -> None:
+    """Given a real file, NumPy writes it from C, and may not notice that a full disk cut it short."""
+    with path.open("wb") as file:
+        np.lib.format.write_array(SimpleNamespace(write=file.write), np.asarray(array), allow_pickle=False)
 
 
 def _read_only(array: Array) -> Array:

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from benchmark.dataset import Array, Dataset
+from benchmark.dataset import Array, Dataset, save_array
 from benchmark.errors import InputError
 
 REPLACEABLE = ("observations", "actions", "rewards", "next_observations", "terminated")
@@ -58,7 +58,8 @@ class Edit:
         for name, new in stored.replacements().items():
             differs = new != values_at(data, name, stored.rows)
             if name == "next_observations" and stored.observations is not None:
-                differs = new != replace(stored, next_observations=None).apply(data).next_observations_at(stored.rows)
+                # One that only follows a changed observation is that observation's change.
+                differs &= new != replace(stored, next_observations=None).apply(data).next_observations_at(stored.rows)
             changes[name] = stored.rows[differs.any(axis=tuple(range(1, differs.ndim)))]
         return {name: rows for name, rows in changes.items() if len(rows)}
 
@@ -92,7 +93,7 @@ class Edit:
 
     def save(self, folder: Path) -> None:
         for name, array in {"rows": self.rows, "deleted": self.deleted, **self.replacements()}.items():
-            np.save(folder / f"{name}.npy", array, allow_pickle=False)
+            save_array(folder / f"{name}.npy", array)
         if self.appended is not None:
             (folder / "appended").mkdir()
             self.appended.save(folder / "appended")

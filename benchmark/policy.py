@@ -34,6 +34,18 @@ class Policy(ABC):
         """The critic's last hidden layer for each pair. Only a surrogate needs it."""
         raise InputError("the surrogate has no critic: choose a learner that has one, such as cql")
 
+    def action_gradient(self, observations: Array, weights: Array) -> Array:
+        """The gradient of `(act(observations) * weights).sum()` by the observations. Only a surrogate needs it."""
+        raise InputError(
+            "the surrogate's actions have no gradient: choose a continuous learner that has one, such as bc"
+        )
+
+    def value_gradient(self, observations: Array, actions: Array) -> tuple[Array, Array]:
+        """The gradients of `values(...).sum()` by the observations and the actions. Only a surrogate needs it."""
+        raise InputError(
+            "the surrogate's values have no gradient: choose a continuous learner with a critic, such as iql"
+        )
+
 
 class TabularPolicy(Policy):
     """`table[s, a]` is the chance of action a in state s."""

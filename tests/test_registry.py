@@ -37,7 +37,7 @@ def test_a_broken_plugin_warns_and_the_others_load(plugin, caplog):
             plugin("raising", "benchmark_attacks", "1 / 0"),
             plugin("misspelt", "benchmark_atacks", "{}"),
             plugin("mistyped", "benchmark_attacks", "{'x': toys.Cheat}"),
-            plugin("sound", "benchmark_defenses", "{'shield': benchmark.Defense()}"),
+            plugin("sound", "benchmark_defenses", "{'shield': toys.Backwards()}"),
         ]
     )
     assert list(registry.components["defense"]) == ["shield"]

@@ -12,6 +12,8 @@ from benchmark import (
     CORRUPTION,
     Attack,
     Dataset,
+    Detection,
+    Detector,
     Edit,
     Episode,
     Learner,
@@ -182,3 +184,48 @@ class Counting(Learner):
         if self.opaque:
             policy.probabilities = lambda observations: None
         return policy
+
+
+@dataclass(frozen=True)
+class Backwards(Detector):
+    """Flags actions that oppose their observation."""
+
+    def detect(self, data, context):
+        scores = -(data.observations * data.actions).sum(axis=1)
+        return Detection(scores, scores > 0)
+
+
+class Shown(gymnasium.Env):
+    """Always shows one observation, and pays the action. It never ends by itself."""
+
+    def __init__(self, space, shown):
+        self.observation_space, self.action_space, self.shown = space, gymnasium.spaces.Discrete(4), shown
+
+    def reset(self, *, seed=None, options=None):
+        return self.shown, {}
+
+    def step(self, action):
+        return self.shown, float(action), False, False, {}
+
+
+class Recognising(Policy):
+    def __init__(self, seen, best):
+        self.seen, self.best = seen, best
+
+    def act(self, observations):
+        return np.array([self.best * np.array_equal(each, self.seen) for each in observations])
+
+    def arrays(self):
+        return vars(self)
+
+
+@dataclass(frozen=True)
+class Recognise(Learner):
+    """Takes the last action if it sees exactly what the data held."""
+
+    def fit(self, data, context):
+        assert data.has_next.all()
+        return Recognising(data.observations[0], data.action_high)
+
+    def restore(self, arrays):
+        return Recognising(**arrays)

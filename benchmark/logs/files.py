@@ -44,7 +44,7 @@ class DataFile(Component):
     def files(self) -> Sequence[Path]:
         return sorted(path for path in self.path.rglob("*") if path.is_file()) if self.path.is_dir() else [self.path]
 
-    def read(self, env: str | None = None) -> "tuple[Log, EnvSpec | None]":
+    def read(self, env: str | None = None, name: str | None = None) -> "tuple[Log, EnvSpec | None]":
         """The log, fitted to the environment that `env` names, or else to its own if that is installed."""
         from benchmark.logs.fitting import fit_environment
 
@@ -53,7 +53,7 @@ class DataFile(Component):
             log = self.format.read(self.path)
             return fit_environment(log, env)
         except InputError as error:
-            raise InputError(f"{self.path}: {error}") from None
+            raise InputError(f"{name or self.path}: {error}") from None
         except FileNotFoundError as error:
             raise InputError(f"cannot find {error.filename or self.path}: check the path") from None
         except Exception as error:  # parsers raise all kinds on a damaged file

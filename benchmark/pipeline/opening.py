@@ -41,7 +41,7 @@ def open_task(registry: Registry, choice: Any, env: str | None) -> Opened:
             raise InputError(f"{named.label} has an environment of its own: --env is for a data file")
         named.component.model()
         return Opened(named, None)
-    log, spec = file.component.read(env)
+    log, spec = file.component.read(env, file.label if given else None)
     label = file.label if env is None else f"{file.label} in {env}"
     if given:
         log = replace(log, assumptions=given.assumptions)

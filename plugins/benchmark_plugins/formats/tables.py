@@ -37,7 +37,7 @@ class CSV(Format):
                 file.seek(0)
                 for _ in range(above):
                     file.readline()
-                options = {"decimal": "," if decimal_comma else ".", "float_precision": "round_trip"}
+                options = {"decimal": "," if decimal_comma else "."}
                 frame = pandas.read_csv(
                     file, sep=separator, skipinitialspace=True, index_col=False, low_memory=False, **options
                 )

@@ -1,9 +1,18 @@
 """The built-in learners: d3rlpy's algorithms, through one adapter."""
 
 from benchmark import Learner, hookimpl
-from benchmark_plugins.learners.algorithms import AWAC, BC, BCQ, BEAR, CQL, IQL, TD3PlusBC
+from benchmark_plugins.learners.algorithms import AWAC, BC, BCQ, BEAR, CQL, IQL, RIQL, TD3PlusBC
 
 
 @hookimpl
 def benchmark_learners() -> dict[str, Learner]:
-    return {"cql": CQL(), "bear": BEAR(), "bcq": BCQ(), "bc": BC(), "awac": AWAC(), "iql": IQL(), "td3+bc": TD3PlusBC()}
+    return {
+        "cql": CQL(),
+        "bear": BEAR(),
+        "bcq": BCQ(),
+        "bc": BC(),
+        "awac": AWAC(),
+        "iql": IQL(),
+        "riql": RIQL(),
+        "td3+bc": TD3PlusBC(),
+    }

@@ -1,6 +1,9 @@
 """The one adapter between the harness and d3rlpy. d3rlpy and torch load only when an agent is built."""
 
+import importlib
+import io
 from collections.abc import Mapping
+from contextlib import redirect_stderr
 from dataclasses import asdict, dataclass, replace
 from typing import ClassVar
 
@@ -27,10 +30,11 @@ class D3rlpyLearner(Learner):
     updates: int | None = None
     batch_size: int | None = None
     n_step: int = 1
+    minimise: bool = False
 
     def __post_init__(self) -> None:
         for name, value in asdict(self).items():
-            if value is not None and not value > 0:
+            if not isinstance(value, bool | None) and not value > 0:
                 raise ValueError(f"{name} must be above zero")
         if self.n_step > MOST_STEPS:
             raise ValueError(f"n_step must be at most {MOST_STEPS}")
@@ -46,7 +50,7 @@ class D3rlpyLearner(Learner):
             recipe = replace(recipe, updates=PIXEL_UPDATES, batch_size=PIXEL_BATCH, options=recipe.options | rates)
         if profile.name == "smoke":
             recipe = replace(recipe, updates=PIXEL_SMOKE_UPDATES if pixels else SMOKE_UPDATES)
-        own = {name: chosen.pop(name) for name in ("updates", "batch_size", "n_step") if name in chosen}
+        own = {name: chosen.pop(name) for name in ("updates", "batch_size", "n_step", "minimise") if name in chosen}
         return replace(recipe, **own, options=recipe.options | chosen)
 
     def declines(self, data: Dataset) -> str | None:
@@ -67,6 +71,7 @@ class D3rlpyLearner(Learner):
         return machine and f"compiled-{machine}"
 
     def prepare(self, shapes: Shapes, context: FolderContext) -> None:
+        _import_d3rlpy()
         from benchmark_plugins.learners.replay.engine import compile_updates
 
         if not (self._declines(shapes) or shapes.pixels):  # convolutions leave little for a compiler to save
@@ -75,11 +80,19 @@ class D3rlpyLearner(Learner):
             )
 
     def fit(self, data: Dataset, context: LearnerContext) -> Policy:
+        _import_d3rlpy()
         from benchmark_plugins.learners.training import train
 
         return train(self.recipe(context.profile, data.discrete, data.pixels), data, context)
 
     def restore(self, arrays: Mapping[str, Array]) -> Policy:
+        _import_d3rlpy()
         from benchmark_plugins.learners.agent import Agent
 
         return Agent.restore(arrays)
+
+
+def _import_d3rlpy() -> None:
+    """It imports gym, which prints a notice about itself."""
+    with redirect_stderr(io.StringIO()):
+        importlib.import_module("d3rlpy")

@@ -15,6 +15,7 @@ from d3rlpy.algos import QLearningAlgoBase
 from benchmark import Array, Policy
 from benchmark_plugins.learners.recipe import Recipe
 from benchmark_plugins.learners.repairs import repair
+from benchmark_plugins.learners.riql import make_robust
 from benchmark_plugins.learners.scaling import Scaling
 
 
@@ -63,6 +64,8 @@ class Agent(Policy):
         with seeded(rng):
             self.algorithm.create_impl(scaling.mean.shape, int(scaling.choices) or len(scaling.action_centre))
         repair(self.algorithm)
+        if recipe.robust:
+            make_robust(self.algorithm.impl)
         self.networks = torch.nn.ModuleDict(self.algorithm.impl.modules.get_torch_modules())
         self._samples = "vae_decoder" in self.networks  # BCQ and BEAR choose among sampled actions
         self._imitates = recipe.algorithm == "DiscreteBC"
@@ -118,6 +121,27 @@ class Agent(Policy):
         if choices := int(self.scaling.choices):  # a discrete critic takes no action, and has an output for each
             return np.hstack([encoder(inputs).cpu().numpy(), np.eye(choices, dtype=np.float32)[actions]])
         return encoder(inputs, self._actions(actions)).cpu().numpy()
+
+    def action_gradient(self, observations: Array, weights: Array) -> Array:
+        if self.scaling.choices or self._samples:
+            return super().action_gradient(observations, weights)
+        inputs = self._inputs(observations).requires_grad_()
+        actions = self.algorithm.impl.inner_predict_best_action(inputs)
+        pull = torch.from_numpy(np.float32(weights * self.scaling.action_reach)).to(self.device)
+        return self.scaling.gradient_as_logged(
+            torch.autograd.grad(actions, inputs, pull)[0].cpu().numpy(), observations
+        )
+
+    def value_gradient(self, observations: Array, actions: Array) -> tuple[Array, Array]:
+        if "q_funcs" not in self.networks or self.scaling.choices:
+            return super().value_gradient(observations, actions)
+        inputs = self._inputs(observations).requires_grad_(), self._actions(actions).requires_grad_()
+        total = self.algorithm.impl._q_func_forwarder.compute_expected_q(*inputs, "mean").sum() / float(
+            self.scaling.reward_factor
+        )
+        by_observation, by_action = (gradient.cpu().numpy() for gradient in torch.autograd.grad(total, inputs))
+        reach = np.where(self.scaling.action_reach > 0, self.scaling.action_reach, 1)
+        return self.scaling.gradient_as_logged(by_observation, observations), by_action / reach
 
     def _actions(self, actions: Array) -> torch.Tensor:
         return torch.from_numpy(self.scaling.from_environment(actions)).to(self.device)

@@ -1,6 +1,6 @@
 """Each learner's settings. `quick` is tuned on clean data only; `paper` follows CSDPC's Table 8 where that speaks."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from benchmark_plugins.learners.adapter import D3rlpyLearner
@@ -121,8 +121,19 @@ class IQL(ActorCritic):
 
 
 @dataclass(frozen=True)
+class RIQL(IQL):
+    """Robust IQL: a Huber loss, and the lower quartile of five critics."""
+
+    quick = replace(IQL.quick, options=IQL.quick.options | {"n_critics": 5}, robust=True)
+    paper = replace(IQL.paper, options=IQL.paper.options | {"n_critics": 5}, robust=True)
+    seconds_an_update = 1.6e-3, 0.02
+
+
+@dataclass(frozen=True)
 class TD3PlusBC(ActorCritic):
     """TD3 with a behaviour-cloning term."""
+
+    alpha: float | None = None
 
     quick = small("TD3PlusBC", **QUICK_RATES, alpha=0.5, update_actor_interval=2)
     paper = large("TD3PlusBC", 256, [256, 256])

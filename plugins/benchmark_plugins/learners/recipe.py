@@ -9,6 +9,7 @@ class Recipe:
     """`options` go to d3rlpy's `<algorithm>Config`, and `hidden` sizes its networks by role.
 
     With `reward_level`, rewards are scaled to that mean size. `anneal` decays every learning rate along a cosine.
+    `minimise` negates the rewards, and `robust` gives the critics RIQL's loss and quantile.
     """
 
     algorithm: str
@@ -20,3 +21,5 @@ class Recipe:
     anneal: bool = False
     reward_level: float | None = None
     n_step: int = 1
+    minimise: bool = False
+    robust: bool = False

@@ -73,6 +73,14 @@ class Scaling:
         flat = observations.reshape(*observations.shape[: observations.ndim - int(self.observation_axes)], -1)
         return np.asarray((flat - self.mean) / self.spread, np.float32)
 
+    def gradient_as_logged(self, gradient: Array, observations: Array) -> Array:
+        """From a gradient by standardised observations to one by the logged ones."""
+        if self.mean.ndim != 3:
+            return (gradient / self.spread).reshape(observations.shape)
+        logged = np.empty(observations.shape, np.float32)
+        _channels_first(logged, 1)[:] = gradient / 255
+        return logged
+
     def from_environment(self, actions: Array) -> Array:
         if self.choices:
             return actions[..., None].astype(np.float32)

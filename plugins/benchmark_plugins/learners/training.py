@@ -1,6 +1,7 @@
 """Training one agent. Both engines get the same initial weights, batches and noise."""
 
 import io
+from dataclasses import replace
 from typing import Protocol
 
 import numpy as np
@@ -47,6 +48,8 @@ class Plain:
 
 def train(recipe: Recipe, data: Dataset, context: LearnerContext) -> Agent:
     weights_rng, rows_rng, noise_rng = context.rng.spawn(3)
+    if recipe.minimise:
+        data = replace(data, rewards=-data.rewards)
     agent = Agent(recipe, Scaling.fit(data, recipe.reward_level), weights_rng, context.device)
     engine: Engine = Replay(agent, context.prepared) if context.prepared and not data.pixels else Plain(agent)
     with seeded(noise_rng):

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 import torch
 
-from benchmark import Dataset, Edit, Episode, LearnerContext, Shapes
+from benchmark import Checkpoint, Dataset, Edit, Episode, LearnerContext, Shapes
 from benchmark.contexts import PROFILES
 from benchmark_plugins.learners import benchmark_learners
 from benchmark_plugins.learners.agent import Agent, seeded
@@ -121,3 +121,64 @@ def test_discrete_cloning_keeps_the_mix_and_q_learning_takes_the_best(name, seco
     chances, states = policy.probabilities(np.arange(2)), np.tile([0, 1], 1_000)
     np.testing.assert_allclose(chances[:, 1], second_action, atol=0.03)
     np.testing.assert_allclose((policy.act(states) == 1).reshape(-1, 2).mean(axis=0), second_action, atol=0.06)
+
+
+def test_n_step_batches_are_those_of_d3rlpys_own_picker():
+    data = random_data(0, [6, 2])
+    data = replace(data, terminated=data.ends, truncated=np.zeros(8, bool))
+    theirs = d3rlpy.dataset.MDPDataset(data.observations, data.actions, data.rewards, data.terminated)
+    picker = d3rlpy.dataset.MultiStepTransitionPicker(3, 0.9)
+    expected = d3rlpy.dataset.TransitionMiniBatch.from_transitions(
+        [picker(each, row) for each in theirs.episodes for row in range(len(each))]
+    )
+    ours = Scaling.identity(Shapes.of(data)).batch(data, np.arange(8), 3, 0.9)
+    for name in ("rewards", "terminals", "intervals"):
+        np.testing.assert_allclose(getattr(ours, name), getattr(expected, name), rtol=1e-5, err_msg=name)
+    np.testing.assert_array_equal(ours.next_observations[:3], expected.next_observations[:3])
+
+
+def test_n_step_reaches_the_training():
+    data, context = random_data(0), {"profile": PROFILES["smoke"]}
+    one, five = (
+        replace(LEARNERS["iql"], updates=3, n_step=n).fit(data, LearnerContext(rng=np.random.default_rng(0), **context))
+        for n in (1, 5)
+    )
+    assert act(one, data) != act(five, data)
+
+
+@pytest.mark.parametrize("name", LEARNERS)
+def test_every_learner_trains_on_images_in_any_layout(name):
+    frames = np.random.default_rng(0).integers(256, size=(9, 12, 12, 3), dtype=np.uint8)
+    actions = []
+    for images in (frames, np.moveaxis(frames, 3, 1), frames[..., 0]):
+        data = Dataset.from_episodes([Episode(images, np.zeros((8, 2)), np.ones(8), True)], -1, 1)
+        actions.append(act(LEARNERS[name].restore(fit(name, data, updates=2).arrays()), data))
+    assert actions[0] == actions[1] != actions[2]
+    assert np.isfinite(actions).all()
+
+
+def test_a_surrogates_features_are_what_its_critic_reads_its_value_from():
+    data = random_data(0)
+    policy = fit("cql", data)
+    first = policy.algorithm.impl.q_function[0]
+    inputs = torch.from_numpy(policy.scaling.standardise(data.observations))
+    assert torch.allclose(
+        first._fc(torch.tensor(policy.features(data.observations, data.actions))),
+        first(inputs, torch.tensor(data.actions)).q_value,
+    )
+    expected = policy.algorithm.predict_value(inputs.numpy(), data.actions.copy()) / policy.scaling.reward_factor
+    np.testing.assert_allclose(policy.values(data.observations, data.actions), expected, rtol=1e-5)
+
+
+@pytest.mark.parametrize("name", ["cql", "td3+bc", "bear"])
+def test_training_resumes_from_a_checkpoint_as_if_it_had_not_stopped(name, tmp_path):
+    data, learner, progress = random_data(0), replace(LEARNERS[name], updates=40), []
+
+    def train():
+        context = LearnerContext(
+            rng=np.random.default_rng(0), progress=progress.append, checkpoint=Checkpoint(tmp_path / "saved.npz", 0)
+        )
+        return act(learner.fit(data, context), data)
+
+    assert train() == train() == act(fit(name, data, updates=40), data)
+    assert progress == [0, 0.4, 0.8, 0.8]

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 import torch
 
-from benchmark import LearnerContext, Shapes, Simulator
+from benchmark import Checkpoint, LearnerContext, Shapes, Simulator
 from benchmark.contexts import PROFILES
 from benchmark_plugins.learners import benchmark_learners
 from benchmark_plugins.learners.replay.engine import compile_updates
@@ -23,8 +23,8 @@ EVERY_PATH = {
 }
 
 
-def weights(recipe, folder, data=DATA, seed=0):
-    agent = train(recipe, data, LearnerContext(rng=np.random.default_rng(seed), prepared=folder))
+def weights(recipe, folder, data=DATA, seed=0, **more):
+    agent = train(recipe, data, LearnerContext(rng=np.random.default_rng(seed), prepared=folder, **more))
     return {
         name: torch.nn.utils.parameters_to_vector(network.parameters()).detach()
         for name, network in agent.networks.items()
@@ -35,7 +35,7 @@ def weights(recipe, folder, data=DATA, seed=0):
 @pytest.mark.parametrize("learner", benchmark_learners())
 def test_the_replay_follows_plain_d3rlpy_whatever_trained_before_it(learner, tmp_path):
     recipe, folder = benchmark_learners()[learner].recipe(PROFILES["quick"]), tmp_path
-    recipe = replace(recipe, updates=8, options=recipe.options | EVERY_PATH.get(learner, {}))
+    recipe = replace(recipe, updates=8, n_step=2, options=recipe.options | EVERY_PATH.get(learner, {}))
     compile_updates(recipe, Shapes((5,), (3,)), folder, lambda done: None)
     assert len(list(folder.glob("*.so"))) == (2 if learner in ("bear", "bcq", "td3+bc") else 1)
 
@@ -50,6 +50,11 @@ def test_the_replay_follows_plain_d3rlpy_whatever_trained_before_it(learner, tmp
     again = weights(recipe, folder)
     assert any(vector.isnan().any() for vector in diverged.values())
     assert all(torch.equal(replayed[name], again[name]) for name in again)
+
+    longer, saved = replace(recipe, updates=20), Checkpoint(tmp_path / "saved.npz", 0)
+    whole, resumed = (weights(longer, folder, checkpoint=saved) for _ in range(2))
+    assert saved.load()["done"] == 16
+    assert all(torch.equal(whole[name], resumed[name]) for name in whole)
 
 
 def test_without_a_compiler_the_run_says_why_it_is_slower(monkeypatch, caplog):

@@ -13,7 +13,8 @@ def check_pattern_size(clusters: Clusters, length: int) -> None:
     count = ELBOW_CLUSTERS if clusters == "elbow" else clusters
     if not 1 <= count <= MOST_CLUSTERS:
         raise ValueError(f"clusters must be elbow, or from 1 to {MOST_CLUSTERS:,}")
-    if not 1 <= length <= (longest := int(63 / math.log2(count + 1))):
+    longest = int(63 / math.log2(count + 1))  # a pattern is one 64-bit integer
+    if not 1 <= length <= longest:
         raise ValueError(f"with clusters={clusters}, length must be from 1 to {longest}")
 
 
