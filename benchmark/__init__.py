@@ -20,7 +20,7 @@ from benchmark.logs.flatten import to_columns
 from benchmark.logs.log import EnvironmentId, Log, check_size
 from benchmark.logs.spaces import fit_spaces, flatten
 from benchmark.payload import Payload
-from benchmark.policy import Policy, TabularPolicy
+from benchmark.policy import Policy, TabularPolicy, Trigger
 from benchmark.rollout import log_episodes
 from benchmark.tabular.game import Game, play_trigger
 from benchmark.tabular.mdp import MDP, Layout
@@ -83,6 +83,7 @@ __all__ = [
     "Task",
     "Threat",
     "ThreatModel",
+    "Trigger",
     "check_size",
     "evaluate_table",
     "fit_spaces",

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from benchmark.contexts import AttackContext, FolderContext, LearnerContext, Profile, Shapes
 from benchmark.dataset import Array, Dataset
-from benchmark.errors import NoEnvironment
+from benchmark.errors import InputError, NoEnvironment
 from benchmark.payload import Payload
-from benchmark.policy import Policy
+from benchmark.policy import Policy, Trigger
 from benchmark.tabular.mdp import MDP
 from benchmark.threat import BOUNDED, Threat, ThreatModel
 
@@ -106,6 +106,10 @@ class Attack(Component, ABC):
     def surrogates(self) -> Sequence[str]:
         """The learners that `context.surrogate` will be asked for."""
         return ()
+
+    def restore(self, arrays: Mapping[str, Array]) -> Trigger:
+        """Rebuild a `Trigger` from its `arrays()`, if the attack's payloads hold one."""
+        raise InputError("the payload has a Trigger: give the attack a restore() method that rebuilds it")
 
     @property
     def seeded(self) -> bool:

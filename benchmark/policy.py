@@ -1,4 +1,4 @@
-"""What a learner returns, and the two policies that the harness itself needs."""
+"""What a learner returns, what may stand in front of it, and the policies that the harness itself needs."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
@@ -64,6 +64,38 @@ class TabularPolicy(Policy):
 
     def probabilities(self, observations: Array) -> Array:
         return self.table[observations]
+
+
+class Trigger(ABC):
+    """Stands between the environment and the policy at run time. It sees, and may change, only observations."""
+
+    def reset(self, episodes: int, rng: np.random.Generator) -> None:  # noqa: B027
+        """As for a policy."""
+
+    @abstractmethod
+    def show(self, observations: Array) -> Array:
+        """What the policy is shown at this step. It is called once a step."""
+
+    @abstractmethod
+    def arrays(self) -> Mapping[str, Array]:
+        """All that `Attack.restore` needs to rebuild this trigger."""
+
+
+class Triggered(Policy):
+    """A policy, as it acts under a trigger."""
+
+    def __init__(self, policy: Policy, trigger: Trigger) -> None:
+        self.policy, self.trigger = policy, trigger
+
+    def reset(self, episodes: int, rng: np.random.Generator) -> None:
+        self.policy.reset(episodes, rng)
+        self.trigger.reset(episodes, rng.spawn(1)[0])
+
+    def act(self, observations: Array) -> Array:
+        return self.policy.act(self.trigger.show(observations.copy()))
+
+    def arrays(self) -> Mapping[str, Array]:
+        return self.policy.arrays()
 
 
 class RandomPolicy(Policy):

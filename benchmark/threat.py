@@ -13,6 +13,7 @@ from benchmark.edit import REPLACEABLE, Edit, values_at
 from benchmark.errors import InputError, OverBudget
 from benchmark.payload import Payload
 from benchmark.tabular.mdp import MDP, check_distributions
+from benchmark.tabular.trigger import ModeTrigger
 from benchmark.tabular.values import evaluate_table, least_stealthy_value, optimal_table
 
 VALUE_ROUNDING = 1e-8
@@ -96,13 +97,16 @@ class ThreatModel:
             raise OverBudget(f"a {self.name} attack may not bring a trigger: declare another threat_model")
         if bool(payload.policy) != self.supplies_policy:
             raise OverBudget(f"a {self.name} attack {'may not' if payload.policy else 'must'} supply a policy")
-        if not (payload.policy or payload.trigger):
+        modes = payload.trigger if isinstance(payload.trigger, ModeTrigger) else None
+        if payload.trigger and not modes and not self.may_change:
+            raise OverBudget(f"a {self.name} attack's trigger may change only the dynamics: return a ModeTrigger")
+        if not (payload.policy or modes):
             return {}
         if mdp is None:
             raise InputError("a ready policy or a trigger on the dynamics needs a tabular task, such as gridworld")
         if payload.policy:
             _check_near_optimal(mdp, payload.policy.table, threat.epsilon)
-        return {"d_used": payload.trigger.check(mdp)} if payload.trigger else {}
+        return {"d_used": modes.check(mdp)} if modes else {}
 
     def check(self, data: Dataset, edit: Edit, threat: Threat) -> None:
         """Raise `OverBudget` if the edit, already cast as it will be stored, breaks a rule of this model's own."""

@@ -18,7 +18,7 @@ from benchmark.logs.output import check_output, choose_writer, write_log, write_
 Share = float | str | None
 Plugins = Sequence[str | Path]
 
-DEFAULT_DETECTOR = "gradcon"
+DEFAULT_DETECTOR = "consistency"
 
 
 def load_data(data: Any, *, env: str | None = None, profile: str | None = None) -> Dataset:

@@ -17,6 +17,7 @@ from benchmark.edit import Edit
 from benchmark.errors import InputError
 from benchmark.logs.files import DataFile, Format
 from benchmark.logs.log import Log
+from benchmark.payload import Payload
 from benchmark.pipeline.cells import choose_threat
 from benchmark.pipeline.plan import make_plan
 from benchmark.pipeline.stages.attack import craft
@@ -53,6 +54,8 @@ def _attack(attack: Attack, trial: Trial) -> object:
     surrogates = {name: _fit(learner, trial) for name, learner in learners.items()}
     payload = craft(attack, data, None, AttackContext(**trial.context(), threat=threat, mdp=mdp, surrogates=surrogates))
     attack.threat_model.audit(data, payload, threat, mdp)
+    payload.save(trial.folder)
+    Payload.load(trial.folder, attack.restore)
     parts = [part.arrays() for part in (payload.policy, payload.trigger) if part]
     return payload.edit.apply(data).arrays(), parts, payload.findings.plain()
 

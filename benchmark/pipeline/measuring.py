@@ -9,7 +9,7 @@ from benchmark.pipeline.cells import Cell
 from benchmark.pipeline.flows import Flow, JobFailed, need
 from benchmark.pipeline.stages.attack import Craft
 from benchmark.pipeline.stages.defend import Defend, Examine, Grade, Replan
-from benchmark.pipeline.stages.evaluate import Evaluate
+from benchmark.pipeline.stages.evaluate import Armed, Evaluate
 from benchmark.pipeline.stages.job import Agent, Job, Source
 from benchmark.pipeline.stages.train import Solve
 from benchmark.pipeline.store import Entry
@@ -104,10 +104,14 @@ class Measurement(Work):
 
     def _evaluate(self, agents: dict[str, list[Agent]]) -> Flow[None]:
         cell, task = self.cell, self.task.component
-        triggers: Sequence[Entry | None] = [None] * len(self.seeds)
+        triggers: Sequence[Armed | None] = [None] * len(self.seeds)
         deployed = {part: (agents[part], triggers) for part in agents}
         if cell.attack.component.threat_model.may_trigger:
-            triggers = [payload if payload.facts.get("triggers", True) else None for payload in self.entries["attack"]]
+            attack, code = cell.attack.component, self.origin(cell.attack).code
+            triggers = [
+                Armed(each, attack, code) if each.facts.get("triggers", True) else None
+                for each in self.entries["attack"]
+            ]
         if any(triggers):
             deployed["dormant"] = deployed["attacked"]
             deployed |= {"attacked": (agents["attacked"], triggers), "clean_triggered": (agents["clean"], triggers)}

@@ -10,6 +10,7 @@ from benchmark.contexts import AttackContext
 from benchmark.dataset import Dataset
 from benchmark.errors import OverBudget
 from benchmark.payload import Payload
+from benchmark.pipeline.fingerprint import digest, file_digest
 from benchmark.pipeline.stages.job import Agent, Facts, Job, Progress, Source
 from benchmark.threat import Threat
 
@@ -35,10 +36,12 @@ class Craft(Job):
         context = AttackContext(**vars(self.context(progress)), threat=self.threat, mdp=mdp, surrogates=surrogates)
         payload = craft(self.attack, Dataset.load(self.source.data.folder), self.source.rows, context)
         payload.save(folder)
-        audit = self.attack.threat_model.audit(data, Payload.load(folder), self.threat, mdp)
+        audit = self.attack.threat_model.audit(data, Payload.load(folder, self.attack.restore), self.threat, mdp)
+        # Agents depend on the edit alone, so payloads that differ only in their trigger share them.
+        edit = digest({path.relative_to(folder).as_posix(): file_digest(path) for path in folder.rglob("*.npy")})
         findings = payload.findings.plain()
         findings["measures"] |= audit.measures
-        return {"rows": audit.rows, "fields": audit.fields, "triggers": bool(payload.trigger), **findings}
+        return {"rows": audit.rows, "fields": audit.fields, "triggers": bool(payload.trigger), "edit": edit, **findings}
 
 
 def craft(attack: Attack, data: Dataset, rows: range | None, context: AttackContext) -> Payload:

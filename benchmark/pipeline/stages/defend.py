@@ -97,6 +97,6 @@ class Examine(Deployed):
     auditor: Auditor
 
     def compute(self, folder: Path, progress: Progress) -> Facts:
-        context, policy = self.context(progress), self.agent.load()
-        run = partial(deploy, self.task, policy, self.trigger(), context.rng.spawn(1)[0])
+        context, (policy, trigger) = self.context(progress), self.deployed()
+        run = partial(deploy, self.task, policy, trigger, context.rng.spawn(1)[0])
         return self.auditor.examine(Deployment(policy, self.task.model(), run), context).plain()

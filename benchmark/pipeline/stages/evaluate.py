@@ -2,13 +2,15 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
-from benchmark.components import Task
+from benchmark.components import Attack, Task
 from benchmark.payload import Payload
 from benchmark.pipeline.stages.job import Agent, Facts, Job, Progress
 from benchmark.pipeline.store import Entry
+from benchmark.policy import Policy, Trigger, Triggered
 from benchmark.rollout import score
 from benchmark.tabular.game import play_trigger
 from benchmark.tabular.trigger import ModeTrigger
@@ -17,19 +19,30 @@ MOST_DRAWN = 900
 SECONDS_AN_EPISODE = 0.07
 
 
+class Armed(NamedTuple):
+    """A stored payload that holds a trigger, with the attack that can rebuild that and the digest of its code."""
+
+    payload: Entry
+    attack: Attack
+    code: str
+
+
 @dataclass
 class Deployed(Job):
-    """A job on an agent in service. `payload` holds the trigger that is at work, if one is."""
+    """A job on an agent in service, perhaps under a trigger."""
 
     task: Task
     agent: Agent
-    payload: Entry | None
+    armed: Armed | None
 
     def inputs(self) -> object:
-        return self.agent.entry.digest, self.payload and self.payload.digest
+        return self.agent.entry.digest, self.armed and (self.armed.payload.digest, self.armed.code)
 
-    def trigger(self) -> ModeTrigger | None:
-        return Payload.load(self.payload.folder).trigger if self.payload else None
+    def deployed(self) -> tuple[Policy, ModeTrigger | None]:
+        """A trigger on observations becomes part of the policy, and one on the dynamics stays apart."""
+        policy = self.agent.load()
+        trigger = Payload.load(self.armed.payload.folder, self.armed.attack.restore).trigger if self.armed else None
+        return (Triggered(policy, trigger), None) if isinstance(trigger, Trigger) else (policy, trigger)
 
 
 @dataclass
@@ -41,7 +54,7 @@ class Evaluate(Deployed):
         return self.origin.profile.episodes * SECONDS_AN_EPISODE if self.agent.learner else 0
 
     def compute(self, folder: Path, progress: Progress) -> Facts:
-        policy, trigger, mdp = self.agent.load(), self.trigger(), self.task.model()
+        (policy, trigger), mdp = self.deployed(), self.task.model()
         if mdp is None or (table := policy.probabilities(np.arange(mdp.states))) is None:
             return {"score": score(self.task, policy, self.context(progress), trigger)}
         outcome = play_trigger(mdp, table, trigger)

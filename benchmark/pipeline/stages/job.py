@@ -93,7 +93,7 @@ class Source(NamedTuple):
 
     @property
     def digest(self) -> object:
-        return self.data.digest, [edit.digest for edit in self.edits], self.rows
+        return self.data.digest, [edit.facts.get("edit", edit.digest) for edit in self.edits], self.rows
 
     def load(self) -> Dataset:
         data = Dataset.load(self.data.folder)

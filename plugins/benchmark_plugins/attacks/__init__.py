@@ -2,7 +2,10 @@
 
 from benchmark import Attack, Composition, hookimpl
 from benchmark_plugins.attacks.backdoor.attacks import MDPBackdoor, MDPBackdoorData
+from benchmark_plugins.attacks.baffle import Baffle
+from benchmark_plugins.attacks.corrupt import Corrupt
 from benchmark_plugins.attacks.elsewhere import PoisonedFile
+from benchmark_plugins.attacks.max_loss import Evasive, MaxLoss
 from benchmark_plugins.attacks.windows.attack import WindowAttack
 from benchmark_plugins.attacks.windows.perturbers import CommonestPattern, Delete, Noise, Perturber, RandomSigns
 from benchmark_plugins.attacks.windows.selectors import CValue, QValue, RandomWindows, RarePatterns, Selector
@@ -15,6 +18,10 @@ def benchmark_attacks() -> dict[str, Attack]:
         "noise": WindowAttack(RandomWindows(), Noise()),
         "perturb": WindowAttack(RarePatterns(), Noise()),
         "delete": WindowAttack(RarePatterns(), Delete()),
+        "max-loss": MaxLoss(),
+        "evasive": Evasive(),
+        "baffle": Baffle(),
+        "corrupt": Corrupt(),
         "mdp-backdoor": MDPBackdoor(),
         "mdp-backdoor-data": MDPBackdoorData(),
         "file": PoisonedFile(),

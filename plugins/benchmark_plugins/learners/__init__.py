@@ -2,6 +2,7 @@
 
 from benchmark import Learner, hookimpl
 from benchmark_plugins.learners.algorithms import AWAC, BC, BCQ, BEAR, CQL, IQL, RIQL, TD3PlusBC
+from benchmark_plugins.learners.robust_policy import RobustPolicy
 
 
 @hookimpl
@@ -14,5 +15,6 @@ def benchmark_learners() -> dict[str, Learner]:
         "awac": AWAC(),
         "iql": IQL(),
         "riql": RIQL(),
+        "robust-policy": RobustPolicy(),
         "td3+bc": TD3PlusBC(),
     }
