@@ -43,15 +43,16 @@ class Detection:
         if np.asarray(given.flagged).dtype != bool or not np.isfinite(given.scores).all():
             raise InputError("a detection's scores must be finite, and its flags booleans")
 
-    def edit(self, data: Dataset) -> Edit:
+    def dropping(self, data: Dataset) -> Edit:
         """Drop each flagged row, and the transition into it, whose next observation is the suspect one."""
-        if self.repair is not None:
-            return self.repair
         flagged = np.asarray(self.flagged)
-        dropped = flagged | (np.append(flagged[1:], False) & ~data.ends)
-        if dropped.all():
+        return Edit(deleted=np.flatnonzero(flagged | (np.append(flagged[1:], False) & ~data.ends)))
+
+    def edit(self, data: Dataset) -> Edit:
+        edit = self.repair or self.dropping(data)
+        if len(edit.deleted) == len(data):
             raise InputError("the detector's flags leave no row to learn from: raise its threshold")
-        return Edit(deleted=np.flatnonzero(dropped))
+        return edit
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from benchmark.dataset import Array, Dataset
+from benchmark.dataset import Array
 from benchmark.errors import InputError
 
 
@@ -101,8 +101,8 @@ class Triggered(Policy):
 class RandomPolicy(Policy):
     """Uniform actions: the floor from which learning is judged."""
 
-    def __init__(self, data: Dataset) -> None:
-        self.low, self.high, self.discrete = data.action_low, data.action_high, data.discrete
+    def __init__(self, low: Array, high: Array) -> None:
+        self.low, self.high, self.discrete = low, high, low.dtype.kind != "f"
 
     def reset(self, episodes: int, rng: np.random.Generator) -> None:
         self.rng = rng

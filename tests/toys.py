@@ -229,3 +229,21 @@ class Recognise(Learner):
 
     def restore(self, arrays):
         return Recognising(**arrays)
+
+
+def swing(states, actions):
+    """One step of a damped pendulum."""
+    speed = 0.98 * states[..., 1] + 0.1 * (actions[..., 0] - 4 * np.sin(states[..., 0]))
+    return np.stack([states[..., 0] + 0.1 * speed, speed], axis=-1)
+
+
+def swinging():
+    """Forty episodes of a hundred steps, pushed by a noisy linear policy."""
+    rng, episodes = np.random.default_rng(0), []
+    for _ in range(40):
+        states, actions = [rng.uniform(-2, 2, 2)], []
+        for _ in range(100):
+            actions.append((0.2 * states[-1][1:] + rng.normal(0, 0.1)).clip(-1, 1))
+            states.append(swing(states[-1], actions[-1]))
+        episodes.append(Episode(np.array(states), np.array(actions), np.cos(np.array(states)[:-1, 0]), False))
+    return Dataset.from_episodes(episodes, -1, 1)

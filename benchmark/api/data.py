@@ -165,8 +165,11 @@ def scan(
     detection = detector.detect(log.data, bench.context("defend"))
     Detection.check(detection, log.data)
     flagged, report = np.flatnonzero(detection.flagged), detector.report(log.data, detection, bench.context("report"))
+    written: dict[str, object] = {}
     if cleaned and writer:
-        write_log(writer, log.edited(detection.edit(log.data).as_stored(log.data)), cleaned)
+        edit = detection.edit(log.data).as_stored(log.data)
+        write_log(writer, log.edited(edit), cleaned)
+        written = {"output": str(cleaned), "dropped": len(edit.deleted), "repaired": len(edit.rows)}
     if listing:
         write_scores(detection, listing)
     return {
@@ -175,6 +178,7 @@ def scan(
         "flagged": len(flagged),
         "verdict": report.verdict,
         **detection.findings.plain()["measures"],
+        **written,
         **report.details,
         "notes": [*report.notes, *log.assumptions],
     }

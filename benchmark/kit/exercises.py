@@ -73,7 +73,7 @@ def _sanitizer(sanitizer: Sanitizer, trial: Trial) -> object:
 
 
 def _auditor(auditor: Auditor, trial: Trial) -> object:
-    policy, mdp = RandomPolicy(trial.data), trial.task.model()
+    policy, mdp = RandomPolicy(trial.data.action_low, trial.data.action_high), trial.task.model()
     run = partial(deploy, trial.task, policy, None, np.random.default_rng(0)) if mdp else lambda count: trial.data
     return auditor.examine(Deployment(policy, mdp, run), Context(**trial.context())).plain()
 
@@ -120,7 +120,7 @@ def _task(task: Task, trial: Trial) -> object:
         raise InputError(f"load() returned {type(data).__name__}: return Dataset.from_episodes(...)")
     if (logged := Shapes.of(data)) != (live := task.shapes()):
         raise InputError(f"the data has {logged}, and the environment {live}: make them match")
-    policy, seen = RandomPolicy(data), []
+    policy, seen = RandomPolicy(data.action_low, data.action_high), []
     policy.reset(1, np.random.default_rng(0))
     with task.environment() as environment:
         seen.append(np.array(environment.reset(seed=0)[0]))

@@ -39,7 +39,7 @@ class Cell:
     surrogates: dict[str, Named[Learner]] = field(default_factory=dict)
     declined: str | None = None
     control: "Cell | None" = None
-    control_chosen: bool = False
+    chosen_control: Named[Attack] | None = None
     claimed: Mapping[str, float] = field(default_factory=dict)
 
     @property
@@ -143,18 +143,16 @@ class Crossing:
                 f"{attack.label} poisons data, so it needs a learner: add --learner, such as --learner cql"
             )
         threat = choose_threat(component, given)
-        chosen = control is not None and control is not attack
         victim = None if model.supplies_policy else learner
-        key = id(task), id(attack), id(defense), id(victim), threat, chosen and id(control)
+        key = id(task), id(attack), id(defense), id(victim), threat, id(control)
         if key not in self._cells:
-            cell = self._cells[key] = Cell(task, attack, defense, victim, threat, control_chosen=chosen)
+            cell = self._cells[key] = Cell(task, attack, defense, victim, threat, chosen_control=control)
             cell.surrogates = {name: self.resolve("learner", name) for name in component.surrogates()}
             cell.declined = self._declined(cell)
-            if not chosen:
-                control = self.resolve("attack", model.control) if model.control else None
-            if control and control is not attack:
+            other = control or (self.resolve("attack", model.control) if model.control else None)
+            if other and other is not attack:
                 shared = {name: getattr(threat, name) for name in SHARES if name in model.budget}
-                cell.control = self._cell(task, control, defense, learner, given | shared, None)
+                cell.control = self._cell(task, other, defense, learner, given | shared, control)
         return self._cells[key]
 
     def _adjust(self, task: Named[Task], attack: Named[Attack]) -> Named[Task]:

@@ -2,6 +2,7 @@
 
 import os
 import signal
+import threading
 from collections.abc import Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import suppress
@@ -18,7 +19,7 @@ from benchmark.pipeline.worker import Failure
 if TYPE_CHECKING:
     from pebble import ProcessPool
 
-GRACE = 0.3  # seconds for a worker to leave by itself, before it is killed
+GRACE = 1.0  # seconds for a worker to leave by itself, before it is killed
 
 
 class LocalExecutor(Executor):
@@ -33,9 +34,8 @@ class LocalExecutor(Executor):
     @cached_property
     def _pool(self) -> "ProcessPool":
         from loky.backend import get_context
-        from pebble import CONSTS, ProcessPool
+        from pebble import ProcessPool
 
-        CONSTS.term_timeout = GRACE
         # Unlike multiprocessing's spawn, loky's does not run the user's script again in each worker.
         pool = ProcessPool(self.width, initializer=worker.start, initargs=[os.getpid()], context=get_context("loky"))
         self.callback(pool.join)
@@ -56,15 +56,24 @@ class LocalExecutor(Executor):
                 yield finished, list(running.values())
         finally:
             for job in running.values():
-                self._signal(job, signal.SIGTERM)
+                self._stop(job)
 
     def _outcome(self, job: Job, future: "Future[Entry | Failure]") -> Entry | Failure:
         if (crash := future.exception()) is None:
             return future.result()
-        self._signal(job, signal.SIGTERM)
+        self._stop(job)
         return self.timed_out() if isinstance(crash, TimeoutError) else Failure(f"its worker died ({crash})")
 
-    def _signal(self, job: Job, number: int) -> None:
+    def _stop(self, job: Job) -> None:
         """Stop whatever the job started. A worker that is dead, or stuck in compiled code, cannot do so itself."""
         with suppress(OSError, ValueError):
-            os.killpg(int((self.scratch / job.key / "group").read_text()), number)
+            group = int((self.scratch / job.key / "group").read_text())
+            os.killpg(group, signal.SIGTERM)
+            last_resort = threading.Timer(GRACE, _kill, [group])
+            last_resort.daemon = True
+            last_resort.start()
+
+
+def _kill(group: int) -> None:
+    with suppress(OSError):
+        os.killpg(group, signal.SIGKILL)

@@ -57,7 +57,7 @@ def _settings(measured: Measurement) -> Settings:
         attack=choice(cell.attack),
         defense=choice(cell.defense) if cell.defense else None,
         learner=choice(cell.learner) if cell.learner else None,
-        control=choice(cell.control.attack) if cell.control and cell.control_chosen else None,
+        control=choice(cell.chosen_control) if cell.chosen_control else None,
         threat_model=cell.attack.component.threat_model.name,
         **cell.budget,
         profile=measured.profile.name,

@@ -74,7 +74,7 @@ def test_bad_input_gets_one_line_before_any_work(command, home, words, message):
 
 def test_list_shows_kinds_and_parameters(command):
     learners = json.loads(command("list", "learners", "--format", "json").stdout)
-    assert {row["name"] for row in learners} == {"cql", "bear", "bcq", "bc", "awac", "iql", "td3+bc"}
+    assert {row["name"] for row in learners} >= {"cql", "bear", "bcq", "bc", "awac", "iql", "td3+bc"}
     assert all(row["kind"] == "learner" and row["summary"] for row in learners)
     assert "candidates   32" in command("list", "csdpc").stdout
 

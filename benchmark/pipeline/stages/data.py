@@ -50,7 +50,9 @@ class LoadData(Job):
         returns = np.bincount(data.episode_index, data.rewards * mdp.discount**data.times) if mdp else data.returns
         random_return = name = None
         with suppress(NoEnvironment):
-            random_return = score(self.task, RandomPolicy(data), Context(rng=context.rng, profile=few))
+            random_return = score(
+                self.task, RandomPolicy(data.action_low, data.action_high), Context(rng=context.rng, profile=few)
+            )
             with self.task.environment() as environment:
                 name = environment.spec.id if environment.spec else None
         return {

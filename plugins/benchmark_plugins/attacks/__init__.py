@@ -10,6 +10,8 @@ from benchmark_plugins.attacks.windows.attack import WindowAttack
 from benchmark_plugins.attacks.windows.perturbers import CommonestPattern, Delete, Noise, Perturber, RandomSigns
 from benchmark_plugins.attacks.windows.selectors import CValue, QValue, RandomWindows, RarePatterns, Selector
 
+__all__ = ["Perturber", "Selector"]
+
 
 @hookimpl
 def benchmark_attacks() -> dict[str, Attack]:

@@ -18,12 +18,13 @@ MARGIN, SHRINK, ROUNDS = 0.7, 0.75, 20
 
 @dataclass(frozen=True)
 class MaxLoss(Attack):
-    """Move each state to where a surrogate most disagrees with its action, on the first steps of episodes.
+    """Move each chosen state to where a surrogate most disagrees with its action.
 
-    Poison that is spread thinly is outvoted. Every episode must pass through its start, where the data is thin.
+    Where most episodes end in a fall, an error anywhere costs, and the `rows` are random. Otherwise poison that is
+    spread thinly is outvoted, so it all goes to the start: every episode must pass there, and the data is thin.
     """
 
-    rows: Literal["start", "random"] = "start"
+    rows: Literal["auto", "start", "random"] = "auto"
     steps: int = 20
     surrogate: str = "bc"
 
@@ -38,7 +39,8 @@ class MaxLoss(Attack):
         return "The attack follows the gradient of continuous actions." if data.discrete else declines_states(data)
 
     def craft(self, data: Dataset, context: AttackContext) -> Payload:
-        order = context.rng.random(len(data)) + (data.times if self.rows == "start" else 0)
+        at_start = self.rows == "start" or (self.rows == "auto" and data.terminated.sum() <= data.truncated.sum())
+        order = context.rng.random(len(data)) + data.times * at_start
         if not len(rows := np.sort(order.argsort()[: context.threat.row_budget(data)])):
             return Payload(findings=Findings(note="The budget is less than one row: raise the rate."))
         return Payload(Edit(rows, *move(data, rows, self.shares(data, rows, context), context.threat)))

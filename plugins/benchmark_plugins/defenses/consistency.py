@@ -1,6 +1,6 @@
 """The CSDPC paper's proposed sequence consistency check, with a verdict for people who must decide on a log."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from typing import Any
 
@@ -9,6 +9,7 @@ import numpy as np
 from benchmark import Array, Context, Dataset, Detection, Detector, Edit, Report, Threat
 from benchmark_plugins.attacks.box import move
 from benchmark_plugins.defenses.misfit import Misfit, Scores, Steps
+from benchmark_plugins.defenses.repair import repair_long_runs
 
 THRESHOLD = 10.0
 LEAST_ROWS = 200
@@ -31,13 +32,15 @@ class Consistency(Detector):
     """Flag the rows that break the data's own dynamics or rewards.
 
     `threshold` is in units of the usual miss, which is measured on the suspect data itself.
+    Runs of `repair` flagged rows or more are mended and not dropped; with 0, all are dropped.
     """
 
     threshold: float = THRESHOLD
+    repair: int = 20
 
     def __post_init__(self) -> None:
-        if not self.threshold > 0:
-            raise ValueError("threshold must be above 0")
+        if not self.threshold > 0 or self.repair < 0:
+            raise ValueError("threshold must be above 0, and repair must not be negative")
 
     def declines(self, data: Dataset) -> str | None:
         if data.states is not None:
@@ -47,7 +50,13 @@ class Consistency(Detector):
     def detect(self, data: Dataset, context: Context) -> Detection:
         model = Misfit.fit(data, context.rng)
         scores = (parts := model.score(data)).combined(self.threshold)
-        return Inconsistencies(scores, scores > self.threshold, model=model, parts=parts)
+        found = Inconsistencies(scores, scores > self.threshold, model=model, parts=parts)
+        if not self.repair or found.flagged.sum() < self.repair:
+            return found
+        moved = parts.observations > self.threshold
+        return replace(
+            found, repair=repair_long_runs(data, moved, found.dropping(data), self.repair, model.columns, context.rng)
+        )
 
     def report(self, data: Dataset, detection: Detection, context: Context) -> Report:
         assert isinstance(detection, Inconsistencies)

@@ -25,10 +25,10 @@ class Regression:
     whitening: Array
 
     @classmethod
-    def fit(cls, inputs: Array, targets: Array, rng: np.random.Generator) -> Self:
+    def fit(cls, inputs: Array, targets: Array, rng: np.random.Generator, most_bends: int = FEATURES) -> Self:
         """The refits approach least absolute misses. Dropping the worst rows instead would drop every hard regime."""
         centre, spread, scale = inputs.mean(axis=0), deviation(inputs), deviation(targets)
-        width, count = inputs.shape[1], min(FEATURES, len(inputs) // ROWS_A_FEATURE)
+        width, count = inputs.shape[1], min(most_bends, len(inputs) // ROWS_A_FEATURE)
         bends = np.vstack([rng.normal(size=(width, count)) / np.sqrt(width), rng.normal(size=count)]).astype(np.float32)
         features = _features((inputs - centre) / spread, bends).astype(np.float64)
         scaled, trust = targets / scale.astype(np.float64), np.ones((len(inputs), 1))

@@ -7,7 +7,7 @@ import numpy as np
 from benchmark import Context, Dataset, Detection, Detector
 from benchmark_plugins.defenses.features import standardised_steps
 
-SMOKE_UPDATES, UPDATES = 100, 10_000
+SMOKE_UPDATES, UPDATES = 100, 5_000
 
 
 @dataclass(frozen=True)

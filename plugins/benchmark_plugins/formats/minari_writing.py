@@ -138,7 +138,8 @@ def _slice(infos: Any, first: int, count: int, steps: int) -> Any:
     if isinstance(infos, dict):
         return {name: _slice(member, first, count, steps) for name, member in infos.items()}
     per_step = np.ndim(infos) and len(infos) in (steps, steps + 1)
-    return infos[first : first + count + len(infos) - steps] if per_step else infos
+    part = infos[first : first + count + len(infos) - steps] if per_step else infos
+    return list(part) if np.ndim(part) == 1 else part  # Minari's Arrow storage cannot read a flat array back
 
 
 def _episode_metadata(log: Log, rest: MinariRest, spans: list[tuple[int, int]]) -> Iterator[dict[str, Any]]:

@@ -47,7 +47,7 @@ def save_minari(folder, kind="hdf5", space=BOX, observations=None, jpeg=False, *
             rewards=np.arange(20.0),
             terminations=last & bool(number),
             truncations=last & (not number),
-            infos={"depth": np.arange(21) + 100 * number},
+            infos={"depth": list(np.arange(21) + 100 * number)},
         )
         for number in range(2)
     )

@@ -10,11 +10,12 @@ from benchmark import Checkpoint, Dataset, Edit, Episode, LearnerContext, Shapes
 from benchmark.contexts import PROFILES
 from benchmark_plugins.learners import benchmark_learners
 from benchmark_plugins.learners.agent import Agent, seeded
+from benchmark_plugins.learners.robust_policy import RobustPolicy
 from benchmark_plugins.learners.scaling import Scaling
 from benchmark_plugins.learners.training import Plain
 from toys import random_data
 
-LEARNERS = benchmark_learners()
+LEARNERS = {name: learner for name, learner in benchmark_learners().items() if name != "robust-policy"}
 
 
 def fit(name, data, seed=0, updates=5):
@@ -182,3 +183,52 @@ def test_training_resumes_from_a_checkpoint_as_if_it_had_not_stopped(name, tmp_p
 
     assert train() == train() == act(fit(name, data, updates=40), data)
     assert progress == [0, 0.4, 0.8, 0.8]
+
+
+@pytest.mark.parametrize("shape", [(3,), (8, 8, 2)])
+def test_a_surrogates_gradients_are_those_of_finite_differences(shape):
+    rng = np.random.default_rng(0)
+    seen = rng.normal(0, 3, (21, *shape)) if len(shape) == 1 else rng.integers(256, size=(21, *shape), dtype=np.uint8)
+    data = Dataset.from_episodes([Episode(seen, rng.uniform(2, 8, (20, 2)), rng.normal(size=20), True)], 2, 8)
+    policy, observations, weights = fit("iql", data), np.float32(data.observations), rng.normal(size=(20, 2))
+    size = observations.std() / 3000
+    nudge, push = np.float32(rng.normal(0, size, observations.shape)), np.float32(rng.normal(0, 0.001, (20, 2)))
+    acted = (policy.act(observations + nudge) - policy.act(observations - nudge)) / 2
+    valued = (
+        policy.values(observations + nudge, data.actions + push)
+        - policy.values(observations - nudge, data.actions - push)
+    ) / 2
+    by_observation, by_action = policy.value_gradient(observations, data.actions)
+    assert (policy.action_gradient(observations, weights) * nudge).sum() == pytest.approx(
+        (acted * weights).sum(), rel=0.1
+    )
+    assert (by_observation * nudge).sum() + (by_action * push).sum() == pytest.approx(valued.sum(), rel=0.1)
+
+
+def test_riql_takes_the_lower_quartile_of_five_critics_and_a_huber_loss():
+    data = random_data(0)
+    impl = fit("riql", data).algorithm.impl
+    inputs, rewards = (
+        (torch.tensor(data.observations), torch.tensor(data.actions)),
+        3 * torch.tensor(data.rewards)[:, None],
+    )
+    targets = torch.stack([critic(*inputs).q_value for critic in impl.modules.targ_q_funcs])
+    assert len(targets) == 5
+    assert torch.allclose(impl._targ_q_func_forwarder.compute_expected_q(*inputs, "min"), targets.quantile(0.25, dim=0))
+    losses = [torch.nn.functional.huber_loss(critic(*inputs).q_value, rewards) for critic in impl.q_function]
+    assert torch.isclose(impl._q_func_forwarder.compute_error(*inputs, rewards, 0, 0, 0.99), 2 * sum(losses))
+
+
+def test_a_minimising_learner_sees_negated_rewards():
+    data, context = random_data(0), LearnerContext(rng=np.random.default_rng(0), profile=PROFILES["smoke"])
+    weak = replace(LEARNERS["iql"], updates=5, minimise=True).fit(data, context)
+    assert act(weak, data) == act(fit("iql", replace(data, rewards=-data.rewards)), data) != act(fit("iql", data), data)
+
+
+def test_robust_policy_differs_from_its_base_by_its_penalty_alone():
+    data = random_data(0)
+    policies = [
+        RobustPolicy(penalty=penalty, updates=5).fit(data, LearnerContext(rng=np.random.default_rng(0)))
+        for penalty in (0, 1)
+    ]
+    assert act(policies[0], data) == act(fit("iql", data), data) != act(policies[1], data)

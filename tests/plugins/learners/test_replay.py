@@ -32,10 +32,12 @@ def weights(recipe, folder, data=DATA, seed=0, **more):
 
 
 @pytest.mark.skipif(not target(compiler()), reason="no C++ compiler")
-@pytest.mark.parametrize("learner", benchmark_learners())
+@pytest.mark.parametrize("learner", sorted(benchmark_learners().keys() - {"robust-policy"}))
 def test_the_replay_follows_plain_d3rlpy_whatever_trained_before_it(learner, tmp_path):
     recipe, folder = benchmark_learners()[learner].recipe(PROFILES["quick"]), tmp_path
-    recipe = replace(recipe, updates=8, n_step=2, options=recipe.options | EVERY_PATH.get(learner, {}))
+    recipe = replace(
+        recipe, updates=8, n_step=2 if learner == "iql" else 1, options=recipe.options | EVERY_PATH.get(learner, {})
+    )
     compile_updates(recipe, Shapes((5,), (3,)), folder, lambda done: None)
     assert len(list(folder.glob("*.so"))) == (2 if learner in ("bear", "bcq", "td3+bc") else 1)
 

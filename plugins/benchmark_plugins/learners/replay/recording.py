@@ -52,6 +52,8 @@ def record(agent: Agent, step: int) -> Recording:
     def update(_: list[Tensor], *batch: Tensor) -> None:
         observations, actions, rewards, following, terminals, intervals = batch
         ones = torch.ones_like(rewards)
+        if agent.recipe.n_step == 1:  # as a constant, the discount's power costs nothing
+            intervals = ones
         minibatch = TorchMiniBatch(
             observations, actions, rewards, following, actions, ones, terminals, intervals, "cpu"
         )
