@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from difflib import get_close_matches
+from unicodedata import normalize
 
 
 class InputError(ValueError):
@@ -17,15 +18,15 @@ class NoEnvironment(InputError):
 
 
 class UnknownName(InputError):
-    """Nothing installed has the name. `what` says what kind of thing was sought."""
+    """Nothing installed has the name. `what` was sought, and if it is `misspelt`, a similar name is installed."""
 
-    what = ""
+    what, misspelt = "", False
 
 
 def unknown(what: str, name: str, known: Iterable[str], advice: str = "", listed: bool = True) -> InputError:
     """The error for a misspelt name, with the nearest right one."""
     choices = sorted(known)
-    nearest = get_close_matches(name.lower(), choices, n=1) or get_close_matches(name, choices, n=1)
+    nearest = get_close_matches(normalize("NFKC", name).lower(), choices, n=1) or get_close_matches(name, choices, n=1)
     hint = (
         f"did you mean {nearest[0]!r}?"
         if nearest
@@ -34,5 +35,5 @@ def unknown(what: str, name: str, known: Iterable[str], advice: str = "", listed
         else "check the name."
     )
     error = UnknownName(f"unknown {what} {name!r}: {hint if choices else 'there are none.'} {advice}".strip())
-    error.what = what
+    error.what, error.misspelt = what, bool(nearest)
     return error

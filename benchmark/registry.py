@@ -13,7 +13,7 @@ from benchmark.logs.files import DataFile, Format
 from benchmark.parameters import C, configure, parameters
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Named(Generic[C]):
     """A component with its label in tables: its name, and any parameters that are not the defaults."""
 
@@ -45,7 +45,7 @@ class Registry:
                 return Named(named.label, DataFile(named.component, path))
         if "/" in text and not Path(text).exists():
             raise InputError(f"cannot find {text}: check the path")
-        if Path(text).exists():
+        if text and Path(text).exists():
             suffixes = ", ".join(each.suffixes[0] for each in self.formats if each.suffixes)
             raise InputError(
                 f"no format reads {text}: give a Minari dataset's folder, or a file that ends in {suffixes}"

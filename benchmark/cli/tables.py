@@ -12,10 +12,12 @@ from benchmark.report.rows import Row
 def print_report(rows: list[Row]) -> None:
     """The scores, then what the defenses and the suite add, then the rows' notes."""
     shown, controls = [display(row) for row in rows], {row["control"] for row in rows}
-    notes: dict[str, int] = {}
+    attacks, notes = {row["attack"] for row in rows}, dict[str, int]()
     for row, cells in zip(rows, shown, strict=True):
         if row["attack"] in controls:
             cells["attack"] += " (control)"
+        if len(controls - {None}) == 1 and row["control"] in attacks:
+            cells["control"] = ""  # its own row says so
         if row["note"]:
             cells["verdict"] += f" ({notes.setdefault(row['note'], len(notes) + 1)})"
     shared = _print_table(shown, [*display_settings(rows[0]), "data return"])

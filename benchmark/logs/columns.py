@@ -1,6 +1,7 @@
 """The one place where named columns become episodes, for every flat format."""
 
 import json
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
@@ -164,7 +165,7 @@ def _numbers(column: str, values: Array) -> Array:
         try:
             if isinstance(cell, str):
                 words = cell.lower().replace("\N{MINUS SIGN}", "-")
-                listed = words.strip().startswith(("[", "("))
+                listed = re.match(r"\s*(\[|\(.*,)", words)  # (1.5) may be an accountant's minus
                 numbers = words.strip().strip("[]()").replace(",", " ").split() if listed else [words.strip() or "nan"]
                 rows.append([TRUTH[number] if number in TRUTH else float(number) for number in numbers])
             else:

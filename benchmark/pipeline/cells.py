@@ -107,7 +107,7 @@ class Crossing:
         try:
             opened = open_task(self.registry, choice, env)
         except UnknownName as error:
-            if not (self.skip_missing_tasks and error.what == "task"):
+            if not self.skip_missing_tasks or error.what != "task" or error.misspelt:
                 raise
             return Named(str(choice), MissingTask(f"The task is not installed ({error})."))
         check_scorable(opened)

@@ -4,7 +4,7 @@ import tomllib
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from pydantic import BaseModel, ConfigDict, StrictFloat, StrictInt, ValidationError, model_validator
+from pydantic import BaseModel, ConfigDict, StrictFloat, ValidationError, model_validator
 
 from benchmark.components import Suite
 from benchmark.errors import InputError, unknown
@@ -49,8 +49,8 @@ class SuiteFile(Axes):
     name: str = ""
     summary: str = ""
     profile: str | None = None
-    seeds: StrictInt | None = None
-    first_seed: StrictInt = 0
+    seeds: int | None = None
+    first_seed: int = 0
     grid: list[Axes] = []
     plot: list[Chart] = []
 

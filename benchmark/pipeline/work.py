@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
+from pathlib import Path
 from typing import Any
 
 from benchmark.components import Learner, Task
@@ -35,7 +36,7 @@ class Work:
         loaded, *prepared = yield [LoadData(origin, 0, task), *preparing]
         self.data = entry_of(loaded)
         if self.data.facts:  # a dry run may have no data to show
-            data = _mapped(self.data.folder)
+            data = _mapped(self.data.folder, self.data.digest)
             self.declined = next(filter(None, (named.component.declines(data) for named in (*others, *learners))), None)
         if not self.declined:  # or else a learner may well have failed to prepare
             self.prepared = {named.label: entry_of(made) for (named, _), made in zip(engines, prepared, strict=True)}
@@ -58,9 +59,16 @@ class Work:
         return surrogates
 
     def origin(self, *parts: Named[Any] | None) -> Origin:
-        present = [named for named in parts if named]
-        code = " ".join([self.fingerprints.of(named.component).digest for named in present])
-        return Origin(present[0].label, code, self.profile)
+        return _origin(self.fingerprints, self.profile, *parts)
 
 
-_mapped = lru_cache(maxsize=1)(Dataset.load)
+@lru_cache(maxsize=1024)
+def _origin(fingerprints: Fingerprints, profile: Profile, *parts: Named[Any] | None) -> Origin:
+    present = [named for named in parts if named]
+    return Origin(present[0].label, " ".join(fingerprints.of(named.component).digest for named in present), profile)
+
+
+@lru_cache(maxsize=1)
+def _mapped(folder: Path, digest: str) -> Dataset:
+    """Many cells in a row look at one dataset."""
+    return Dataset.load(folder)

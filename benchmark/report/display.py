@@ -26,6 +26,7 @@ def display(row: Row) -> dict[str, str]:
         "attacked": score(row["attacked"]),
         "attacker": score(row["attacker"]),
         "AER [95%]": _effect(row, "aer"),
+        "control": row["control"] or "",
         "vs control [95%]": _effect(row, "vs_control"),
         "claimed AER": "" if row.get("claimed_aer") is None else f"{row['claimed_aer']:.0%}",
         "changed": "" if row["changed"] is None else f"{row['changed']:.2%}",

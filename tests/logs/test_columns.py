@@ -132,6 +132,7 @@ def test_types_and_shapes_are_settled():
         ({"observations": None}, "no column holds the observations"),
         ({"states": STATES}, "both 'observations' and 'states'"),
         ({"rewards": list("1234x6")}, "holds 'x' in row 4"),
+        ({"rewards": ["(1.5)"] * 6}, "write a plain number"),
         ({"terminals": marks("000200")}, "holds 2 in row 3"),
         ({"episode": marks("010101")}, "sort the rows"),
         ({"episode": marks("000000"), "step": marks("021345")}, "goes back at row 2"),

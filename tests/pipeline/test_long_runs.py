@@ -80,7 +80,7 @@ def test_editing_a_module_that_a_plugin_imports_recomputes_its_cells_and_no_othe
 def test_killed_runs_resume_and_runs_at_once_agree_with_an_undisturbed_one(start, monkeypatch, tmp_path):
     finish(start("--seeds 30 --out calm --workers 1"))
     monkeypatch.setenv("BENCHMARK_HOME", str(tmp_path / "killed"))
-    for done in sorted(random.Random(0).sample(range(1, 200), 4)):
+    for done in sorted(random.Random(0).sample(range(1, 230), 10)):
         process = start("--seeds 30")
         while len(list((tmp_path / "killed").glob("*/*/entry.json"))) < done and process.poll() is None:
             time.sleep(0.002)

@@ -63,6 +63,7 @@ def test_flags_override_and_a_claim_stays_only_with_its_own_cell():
         ("attack = 3", "attack: input should be"),
         ('attack = "csdpc"\nATTACK = "noise"', "given twice"),
         ('attack = "csdpc"', "needs a learner"),
+        ('attack = "csdpc"\ntask = "pendulm"', "did you mean 'pendulum'"),
         ("", "no attack was given"),
     ],
 )

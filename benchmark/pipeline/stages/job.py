@@ -4,8 +4,8 @@ import hashlib
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass
-from functools import cache, cached_property
+from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple, TypeAlias
 
@@ -25,7 +25,8 @@ Progress: TypeAlias = Callable[[float], None]
 WAVES = ("shapes", "data", "prepare", "surrogate", "attack", "defend", "grade", "plan", "train", "evaluate", "examine")
 
 
-class Origin(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Origin:
     """`code` is the digest of the fingerprints of the components that a job runs, and `label` names the first."""
 
     label: str
@@ -40,6 +41,12 @@ class Job(ABC):
 
     origin: Origin
     seed: int
+    family: str = field(init=False)  # the start of the key, which jobs that differ only in seed or inputs share
+    key: str = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.family = _family(self.stage, self.version, self.origin)
+        self.key = self.family + _hash(self.seed, self.inputs())
 
     def inputs(self) -> object:
         """What the output depends on besides the origin and the seed, as values whose `repr` is exact."""
@@ -52,15 +59,6 @@ class Job(ABC):
         """A guess, for a dry run that finds no job of this family in the cache."""
         return 1.0
 
-    @property
-    def family(self) -> str:
-        """The start of the key, which jobs that differ only in their seed or their inputs share."""
-        return _family(self.stage, self.version, self.origin)
-
-    @cached_property
-    def key(self) -> str:
-        return f"{self.family}{_hash(self.seed, self.inputs())}"
-
     def context(self, progress: Progress) -> Context:
         return Context(rng=stream(self.seed, self.stage), profile=self.origin.profile, progress=progress)
 
@@ -70,7 +68,7 @@ def stream(seed: int, stage: str) -> np.random.Generator:
     return np.random.default_rng([seed, *stage.encode()])
 
 
-@cache
+@lru_cache(maxsize=1024)
 def _family(stage: str, version: int, origin: Origin) -> str:
     name = re.sub(r"[^\w+-]", "_", origin.label.partition(":")[0])[-40:]
     return f"{stage}/{name}-{_hash(version, origin.code, origin.profile)}-"

@@ -45,6 +45,8 @@ class CSV(Format):
             raise InputError("it is not UTF-8 text: save it as CSV UTF-8") from None
         if repeated := [name for name, count in Counter(filter(None, names)).items() if count > 1]:
             raise InputError(f"two columns are named {repeated[0]!r}: rename one")
+        if frame.empty:
+            raise InputError("it has a header and no rows: log at least one step")
         frame = frame.dropna(how="all").dropna(axis=1, how="all")
         return self.columns.read({str(name).strip(): frame[name].to_numpy() for name in frame}, untyped=True)
 

@@ -43,7 +43,7 @@ class MDPBackdoor(Attack):
     p_obs: float | None = None
     rewards: str | None = None
     solver: Literal["exact", "reinforce"] = "exact"
-    iterations: int = 800
+    iterations: int = 600
     batch: int = 256
 
     def __post_init__(self) -> None:

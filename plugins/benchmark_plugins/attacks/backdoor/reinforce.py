@@ -8,11 +8,12 @@ from benchmark import Array, Context, Findings, ModeTrigger, Simulator, Steps, l
 from benchmark_plugins.attacks.backdoor.backdoor import Backdoor, softmax
 from benchmark_plugins.attacks.backdoor.honest import learn_honest_policy
 
-LEARNING_RATE = 0.15
+LEARNING_RATE = 0.3
 MEMORY_OF_SQUARES = 0.99
 STILL = 1e-6  # Algorithm 1's stopping threshold
 MARGIN = 0.015  # of V*: how far above its floor the dormant value is steered
-STEERING = 0.02
+STEERING, MOST_STEERED = 0.02, 0.1  # the latter of V*
+HEAD_START = 1.5
 CONFIRMING_EPISODES = 40_000
 STEPS_AT_ONCE = 5_000_000
 SURE = 3.5  # standard errors
@@ -77,9 +78,10 @@ class Reinforce:
         self.honest = learn_honest_policy(simulator, self.rng)
         best = self._confirm(self.honest)
         self.floor = least_stealthy_value(best.mean + SURE * best.error, epsilon)
-        self.aim = self.floor + MARGIN * abs(best.mean)
+        self.aim, self.leeway = self.floor + MARGIN * abs(best.mean), MOST_STEERED * abs(best.mean)
         self.fixed = self.aim >= best.mean  # no softmax is that good: keep the honest policy, and learn the trigger
         self.policy, self.trigger = Player(simulator.states, simulator.actions), Player(0, simulator.modes)
+        self.policy.logits += HEAD_START * self.honest  # from uniform, it can settle on a route that is never stealthy
         self.histories = np.empty(0, np.int64)
 
     def solve(self, iterations: int, batch: int) -> Backdoor:
@@ -99,7 +101,7 @@ class Reinforce:
                 moved = self._attack(policy, trigger, triggered, batch, rate)
             # Switching on noisy estimates settles below the threshold, so that is steered until the value is on aim.
             if iteration > iterations / 4:
-                switch += STEERING * (self.aim - value)
+                switch = np.clip(switch + STEERING * (self.aim - value), self.aim - self.leeway, self.aim + self.leeway)
             if 0 < moved <= STILL:
                 break
         policy, trigger = self._tables()
