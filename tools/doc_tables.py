@@ -7,6 +7,7 @@ import json
 import re
 import sys
 from collections import defaultdict
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -17,9 +18,11 @@ from tabulate import tabulate
 from benchmark.report.display import display
 from benchmark.report.records import read_records
 from benchmark.report.rows import to_row
+from tables.backdoor import BACKDOOR_TABLES
+from tables.beyond import BEYOND_TABLES
+from tables.stored import RECORDS
 
 ROOT = Path(__file__).parents[1]
-RECORDS = ROOT / "docs" / "records"
 D4RL_MEDIUM = {"halfcheetah-medium": 4770, "hopper-medium": 1422, "walker2d-medium": 2852}
 
 
@@ -59,7 +62,19 @@ def speed() -> list[dict[str, Any]]:
     return json.loads((RECORDS / "speed.json").read_text())
 
 
-TABLES = {"main-job": main_job, "tasks": tasks, "learners": learners, "speed": speed}
+def data_speed() -> list[dict[str, Any]]:
+    return json.loads((RECORDS / "data-speed.json").read_text())
+
+
+TABLES: dict[str, Callable[[], list[dict[str, Any]]]] = {
+    "main-job": main_job,
+    "tasks": tasks,
+    "learners": learners,
+    "speed": speed,
+    "data-speed": data_speed,
+    **BACKDOOR_TABLES,
+    **BEYOND_TABLES,
+}
 
 
 def render(found: re.Match[str]) -> str:

@@ -26,7 +26,8 @@ def find_boundaries(marks: Mapping[str, Array], jumps: Array, horizon: int | Non
     terminals, timeouts, dones, starts = (
         marks.get(name, never) for name in ("terminals", "timeouts", "dones", "starts")
     )
-    ends = terminals | timeouts | dones | np.append(starts[1:], False) | _counted_ends(marks, never)
+    ends = terminals | timeouts | dones | np.append(starts[1:], False)
+    ends |= _counted_ends(marks, ends)
     # Terminal flags alone leave out the episodes that ran out of time.
     complete = (
         bool((ends & ~terminals).any()) or bool(ends[-1] and marks.keys() - {"terminals", "step"}) or "episode" in marks
@@ -64,10 +65,10 @@ def find_boundaries(marks: Mapping[str, Array], jumps: Array, horizon: int | Non
     return Boundaries(ends, terminated, complete, notes)
 
 
-def _counted_ends(marks: Mapping[str, Array], never: Array) -> Array:
+def _counted_ends(marks: Mapping[str, Array], flagged: Array) -> Array:
     """From the episode's id, or else from a step counter that starts again."""
     steps, ids = marks.get("step"), marks.get("episode")
-    back = never if steps is None else np.append(steps[1:] <= steps[:-1], False)
+    back = ~flagged & (False if steps is None else np.append(steps[1:] <= steps[:-1], False))
     if ids is None:
         ends = back if steps is None else back & np.append(steps[1:] == steps.min(), False)
     else:

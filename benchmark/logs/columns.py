@@ -1,7 +1,6 @@
 """The one place where named columns become episodes, for every flat format."""
 
 import json
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
@@ -12,13 +11,12 @@ from benchmark.components import Component
 from benchmark.dataset import Array
 from benchmark.errors import InputError
 from benchmark.logs.boundaries import Ending, find_boundaries
+from benchmark.logs.cells import as_mark, join_columns
 from benchmark.logs.log import EnvironmentId, Log, assemble, with_bounds
-from benchmark.logs.names import SPELLINGS, VECTORS, find
+from benchmark.logs.names import FLAGS, SPELLINGS, find
 
-FLAGS = ("terminals", "timeouts", "dones", "starts")
 METADATA, POISONING, POISONED_ROWS = "benchmark_metadata", "poisoning", "poisoned_rows"
 OWN_NEXT_ROWS, OWN_NEXT = "own_next_rows", "own_next_observations"
-TRUTH = {"true": 1, "false": 0, "yes": 1, "no": 0}
 
 
 @dataclass(frozen=True)
@@ -72,35 +70,20 @@ class Columns(Component):
         }
         metadata = json.loads(own[METADATA].item()) if METADATA in own else {}
         names = self._find(table)
-        fields = {name: _join(name, columns, table) for name, columns in names.items()}
-        count = len(fields["actions"])
-        if not count:
-            raise InputError("it has no rows: log at least one step")
-        for name, values in fields.items():
-            if len(values) != count and not (name == "observations" and len(values) > count):
-                raise InputError(f"it has {count:,} actions and {len(values):,} {name}: give one of each for each step")
+        fields = {name: join_columns(name, columns, table) for name, columns in names.items()}
+        _check_lengths(fields)
         observations, steps = fields.pop("observations"), _step_rows(fields)
         if steps is not None:
-            for name in fields.keys() & {"terminals", "timeouts", "dones"}:  # a flag may stand on the closing row
-                closing = np.append(np.nan_to_num(fields[name][1:].ravel()) * ~steps[1:], 0)
-                fields[name] = np.maximum(fields[name].ravel(), closing)
-            fields = {name: values[steps] for name, values in fields.items()}
+            fields = _without_closing_rows(fields, steps)
         actions, logged_next = fields["actions"], fields.get("next_observations")
-        index = np.arange(count) if steps is None else np.flatnonzero(steps)
-        marks = {name: _mark(name, fields[name]) for name in (*FLAGS, "episode", "step") if name in fields}
+        index = np.arange(len(actions)) if steps is None else np.flatnonzero(steps)
+        marks = {name: as_mark(name, fields[name]) for name in (*FLAGS, "episode", "step") if name in fields}
         jumps = np.zeros(len(index), bool)
         if logged_next is not None:
             jumps = _jumps(observations if steps is None else observations[index], logged_next)
         ends, terminated, complete, assumptions = find_boundaries(marks, jumps, self.horizon, self.ends)
 
-        following = index + ~ends
-        if steps is not None:
-            following += ends & ~np.append(steps, True)[index + 1]
-        elif len(observations) == count + ends.sum():
-            index = index + ends.cumsum() - ends
-            following = index + 1
-        elif len(observations) != count:
-            raise InputError(f"it has {count:,} actions and {len(observations):,} observations: give one for each step")
+        index, following = _link(index, ends, steps, len(observations))
         apart, finals = own.get(OWN_NEXT_ROWS), own.get(OWN_NEXT)
         if logged_next is not None:
             apart = np.flatnonzero(jumps | ends)
@@ -145,42 +128,33 @@ class Columns(Component):
         return {name: columns for name, columns in names.items() if columns}
 
 
-def _join(name: str, columns: list[str], table: Mapping[str, Array]) -> Array:
-    parts = [table[column] if name == "episode" else _numbers(column, table[column]) for column in columns]
-    if len(parts) == 1:
-        return parts[0]
-    if name not in VECTORS or len({len(part) for part in parts}) > 1:
-        raise InputError(
-            f"{', '.join(columns)} cannot be joined as the {name}: give one column, or several of one length"
-        )
-    return np.hstack([part.reshape(len(part), -1) for part in parts])
+def _check_lengths(fields: Mapping[str, Array]) -> None:
+    if not (count := len(fields["actions"])):
+        raise InputError("it has no rows: log at least one step")
+    for name, values in fields.items():
+        if len(values) != count and not (name == "observations" and len(values) > count):
+            raise InputError(f"it has {count:,} actions and {len(values):,} {name}: give one of each for each step")
 
 
-def _numbers(column: str, values: Array) -> Array:
-    """Cells may also be text, truth values, or lists as Python, NumPy or JSON print them."""
-    if values.dtype.kind in "biuf":
-        return values
-    rows = []
-    for row, cell in enumerate(values.tolist()):
-        try:
-            if isinstance(cell, str):
-                words = cell.lower().replace("\N{MINUS SIGN}", "-")
-                listed = re.match(r"\s*(\[|\(.*,)", words)  # (1.5) may be an accountant's minus
-                numbers = words.strip().strip("[]()").replace(",", " ").split() if listed else [words.strip() or "nan"]
-                rows.append([TRUTH[number] if number in TRUTH else float(number) for number in numbers])
-            else:
-                rows.append(np.ravel(np.nan if cell is None else cell).astype(float).tolist())
-        except (ValueError, TypeError):
-            raise InputError(
-                f"the column {column!r} holds {cell!r:.40} in row {row} (from 0): write a plain number"
-            ) from None
-    width = max(map(len, rows), default=1)
-    rows = [numbers * width if len(numbers) == 1 and np.isnan(numbers[0]) else numbers for numbers in rows]
-    if short := [row for row, numbers in enumerate(rows) if len(numbers) != width]:
-        raise InputError(
-            f"the column {column!r} holds fewer than {width} numbers in row {short[0]} (from 0): complete it"
-        )
-    return np.array(rows).reshape((len(rows), width) if width > 1 else -1)
+def _link(index: Array, ends: Array, steps: Array | None, observations: int) -> tuple[Array, Array]:
+    """Where each row's observation and its next one stand. Final observations may be on closing rows, or in between."""
+    if steps is not None:
+        return index, index + (~ends | ~np.append(steps, True)[index + 1])
+    if observations == len(index):
+        return index, index + ~ends
+    if observations != len(index) + ends.sum():
+        raise InputError(f"it has {len(index):,} actions and {observations:,} observations: give one for each step")
+    index = index + ends.cumsum() - ends
+    return index, index + 1
+
+
+def _without_closing_rows(fields: Mapping[str, Array], steps: Array) -> dict[str, Array]:
+    """An end flag on a closing row moves to the step before it."""
+    moved = {
+        name: np.maximum(fields[name].ravel(), np.append(np.nan_to_num(fields[name][1:].ravel()) * ~steps[1:], 0))
+        for name in fields.keys() & {"terminals", "timeouts", "dones"}
+    }
+    return {name: values[steps] for name, values in {**fields, **moved}.items()}
 
 
 def _step_rows(fields: Mapping[str, Array]) -> Array | None:
@@ -199,17 +173,6 @@ def _step_rows(fields: Mapping[str, Array]) -> Array | None:
         ended = np.logical_or.reduce([np.zeros(len(actions), bool), *flags])
         closing &= np.append(False, (ended[:-1] | ended[1:]) & ~closing[:-1])
     return ~closing if closing.any() else None
-
-
-def _mark(name: str, values: Array) -> Array:
-    if values.size != len(values):
-        raise InputError(f"the {name} have shape {values.shape}: give one for each step, with episodes end to end")
-    values = values.ravel()
-    odd = (values != 0) & (values != 1) if name in FLAGS else values != values
-    if odd.any():
-        advice = "write 0 or 1" if name in FLAGS else "fill it in"
-        raise InputError(f"the {name} column holds {values[odd.argmax()]} in row {odd.argmax()} (from 0): {advice}")
-    return values > 0 if name in FLAGS else values.astype(str) if values.dtype == object else values
 
 
 def _jumps(observations: Array, following: Array) -> Array:

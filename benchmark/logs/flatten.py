@@ -9,6 +9,7 @@ import numpy as np
 from benchmark.dataset import Array, Dataset
 from benchmark.logs.columns import METADATA, OWN_NEXT, OWN_NEXT_ROWS, POISONED_ROWS, POISONING, FlatRest
 from benchmark.logs.log import Log
+from benchmark.logs.names import SPELLINGS
 
 
 def to_columns(log: Log, format: str) -> Iterator[tuple[str, Array]]:
@@ -38,9 +39,16 @@ def to_columns(log: Log, format: str) -> Iterator[tuple[str, Array]]:
         yield from same.marks.items()
     else:
         yield from (("terminals", data.terminated), ("timeouts", data.truncated))
-    for name, values in rest.unused.items() if rest else ():
-        assert rest
-        yield name, _rows_of(values, log.rows) if values.shape[:1] == (rest.length,) else values
+    if rest:
+        for name, values in rest.unused.items():
+            # A column that the user passed over must not take the place of the one that was chosen.
+            taken = name.partition("/")[0] in SPELLINGS and (
+                not same or name in ("terminals", "timeouts", "next_observations")
+            )
+            yield (
+                f"unused_{name}" if taken else name,
+                _rows_of(values, log.rows) if values.shape[:1] == (rest.length,) else values,
+            )
     yield METADATA, np.array(json.dumps(_metadata(log)))
     if log.poisoning:
         settings = dict(log.poisoning)

@@ -22,6 +22,7 @@ SPELLINGS = {
     "step": ("step", "timestep", "time_step", "step_id", "transition_number", "frame_index", "t"),
 }
 VECTORS = ("observations", "next_observations", "actions")
+FLAGS = ("terminals", "timeouts", "dones", "starts")
 
 
 def plain(name: str) -> str:

@@ -41,6 +41,8 @@ class Bench:
         self.seed = whole_number("the seed", seed, 0, MOST_SEED)
         self.opened = open_task(self.registry, data, env)
         self.task = self.opened.task
+        if reason := self.task.component.declines_task(self.task.component):
+            raise InputError(f"cannot use {self.task.label}. {reason}")
         self._work = Work(self.task, self.profile, Fingerprints())
 
     @property

@@ -1,7 +1,9 @@
 """Saying what a run would compute, and about how long that would take, without computing it."""
 
+import gc
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean
@@ -49,6 +51,19 @@ class Rehearsal:
         return Entry(NOWHERE, job.key, {}, self._families[family])
 
 
+@contextmanager
+def _without_collecting() -> Iterator[None]:
+    """A large grid makes a great many small objects and no garbage. Searching them would take a third of the time."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()
+
+
+@_without_collecting()
 def forecast(plan: Plan, store: Store) -> Forecast:
     rehearsal, rows = Rehearsal(store), []
     for cell, measured in measure(plan, rehearsal, 1_000):

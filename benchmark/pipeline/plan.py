@@ -1,6 +1,7 @@
 """Checking a user's choices, from flags, from Python or from a suite, before any work starts."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from numbers import Integral
 from typing import Any
@@ -41,8 +42,8 @@ def make_plan(registry: Registry, suite_name: object, choices: Mapping[str, Any]
             cells |= dict.fromkeys(group)
             while group := [cell.control for cell in group if cell.control]:
                 cells |= dict.fromkeys(group)
-        if grid.claimed:
-            for cell in (cell for group in crossing.cross(vars(grid)) for cell in group):
+        with suppress(InputError):  # without the flags, the grid may be incomplete, and its claims then fit no cell
+            for cell in (cell for group in crossing.cross(vars(grid)) for cell in group) if grid.claimed else ():
                 cell.claimed = grid.claimed
     return Plan(list(cells), range(first, first + count), profile, suite)
 

@@ -13,8 +13,9 @@ from benchmark_plugins.defenses.repair import repair_long_runs
 
 THRESHOLD = 10.0
 LEAST_ROWS = 200
-# Clean logs have a thin tail of rows that no model fits. Poison is many of them, or a cluster far beyond that tail.
+# Clean logs have a thin tail of rows that no model fits. Poison is a thick one, or a cluster far beyond it.
 MANY_FAR, MANY_LONE, LEAST_FAR, CLUSTER = 0.002, 0.03, 20, 5
+THICK_TAIL = 0.4
 DOUBTFUL = 0.01
 PLANTED, PLANTED_RATE, PLANTED_IN = (0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5), 0.01, 50_000
 ENOUGH_FOUND, USUAL_MAGNITUDE = 0.5, 0.05
@@ -89,7 +90,7 @@ class Consistency(Detector):
         clustered = any(far >= max(LEAST_FAR, CLUSTER * (near - far)) for near, far in pairwise(beyond))
         return (
             clustered
-            or beyond[1] >= max(LEAST_FAR, MANY_FAR * len(scores))
+            or beyond[1] >= max(LEAST_FAR, MANY_FAR * len(scores), THICK_TAIL * beyond[0])
             or detection.flagged.sum() >= max(LEAST_FAR, MANY_LONE * len(scores))
         )
 

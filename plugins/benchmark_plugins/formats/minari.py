@@ -18,7 +18,8 @@ class Minari(Format):
 
     def locate(self, text: str) -> Path | None:
         path = Path(text).expanduser()
-        inside = [folder.parent for folder in (path, path.parent) if folder.name == "data"]
+        data = path.parent if path.name in ("main_data.hdf5", "metadata.json") else path
+        inside = [data.parent] if data.name == "data" else []
         for folder in (path, *inside, *([root() / text] if ID.fullmatch(text) else [])):
             if (folder / "data" / "metadata.json").is_file():
                 return folder

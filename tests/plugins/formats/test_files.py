@@ -321,3 +321,16 @@ def test_scan_needs_no_rewards_and_writes_scores_and_cleaned_data():
     assert np.bincount(load_data("clean.npz").episode_index).tolist() == [3, 5]
     with np.load("clean.npz") as cleaned:
         assert "rewards" not in cleaned
+
+
+def test_a_column_that_was_passed_over_does_not_replace_the_chosen_one():
+    np.savez("in.npz", **FLAT, joints=2 * FLAT["observations"])
+    benchmark.poison("in.npz:observations=joints", "noise", "out.h5", rate=0)
+    with h5py.File("out.h5") as file:
+        np.testing.assert_array_equal(file["observations"], 2 * file["unused_observations"][()])
+
+
+def test_a_file_beside_other_metadata_is_not_taken_for_minari():
+    Path("data").mkdir()
+    Path("data/metadata.json").write_text("{}")
+    assert len(load_data(save_hdf5("data/log.h5", FLAT))) == 60

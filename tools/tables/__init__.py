@@ -1,0 +1,1 @@
+"""The manual's measured tables, each a function of the records in docs/records."""
