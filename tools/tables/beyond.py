@@ -29,18 +29,6 @@ def max_loss() -> Table:
     return list(cells.values())
 
 
-def other_attacks() -> Table:
-    return [
-        {
-            "Attack": f"`{row['attack']}`",
-            **_cell(row),
-            **{name: display(row)[name] for name in ("clean", "dormant", "attacked", AER, VERSUS, "verdict")},
-        }
-        for row in stored("beyond", defense=None)
-        if row["attack"].startswith(("baffle", "evasive"))
-    ]
-
-
 def defended() -> Table:
     table = []
     for row in (row for row in stored("beyond") if row["defense"]):
@@ -105,7 +93,6 @@ def matrix() -> Table:
 
 BEYOND_TABLES = {
     "max-loss": max_loss,
-    "other-attacks": other_attacks,
     "defended": defended,
     "detectors-headline": headline,
     "detectors-conditions": conditions,
