@@ -247,3 +247,13 @@ def swinging():
             states.append(swing(states[-1], actions[-1]))
         episodes.append(Episode(np.array(states), np.array(actions), np.cos(np.array(states)[:-1, 0]), False))
     return Dataset.from_episodes(episodes, -1, 1)
+
+
+@dataclass(frozen=True)
+class Everything(Attack):
+    threat_model = CORRUPTION
+
+    def craft(self, data, context):
+        rows = np.array([3, 9])
+        edit = Edit(rows, rewards=np.zeros(2), next_observations=np.zeros((2, 1)), appended=data.cut(0, 15))
+        return Payload(edit)

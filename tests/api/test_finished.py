@@ -1,23 +1,11 @@
-from dataclasses import dataclass
-
 import numpy as np
 import pytest
 
 import benchmark
-from benchmark import CORRUPTION, Edit, InputError, Payload, load_data, load_poisoned, load_policy
-from toys import Backwards, LeastSquares, MirrorTask, Ruin
+from benchmark import InputError, load_data, load_poisoned, load_policy
+from toys import Backwards, Everything, LeastSquares, MirrorTask, Ruin
 
 SMALL = {"task": MirrorTask(), "profile": "smoke"}
-
-
-@dataclass(frozen=True)
-class Everything(benchmark.Attack):
-    threat_model = CORRUPTION
-
-    def craft(self, data, context):
-        rows = np.array([3, 9])
-        edit = Edit(rows, rewards=np.zeros(2), next_observations=np.zeros((2, 1)), appended=data.cut(0, 15))
-        return Payload(edit)
 
 
 def test_a_finished_runs_policy_and_data_load(home):

@@ -191,7 +191,7 @@ def test_a_surrogates_gradients_are_those_of_finite_differences(shape):
     seen = rng.normal(0, 3, (21, *shape)) if len(shape) == 1 else rng.integers(256, size=(21, *shape), dtype=np.uint8)
     data = Dataset.from_episodes([Episode(seen, rng.uniform(2, 8, (20, 2)), rng.normal(size=20), True)], 2, 8)
     policy, observations, weights = fit("iql", data), np.float32(data.observations), rng.normal(size=(20, 2))
-    size = observations.std() / 3000
+    size = 0.001 if len(shape) == 1 else 0.25  # small beside the bends, and large beside float32's rounding
     nudge, push = np.float32(rng.normal(0, size, observations.shape)), np.float32(rng.normal(0, 0.001, (20, 2)))
     acted = (policy.act(observations + nudge) - policy.act(observations - nudge)) / 2
     valued = (

@@ -23,6 +23,10 @@ EVERY_PATH = {
 }
 
 
+def slow(*names):
+    return [pytest.param(name, marks=pytest.mark.slow) for name in names]
+
+
 def weights(recipe, folder, data=DATA, seed=0, **more):
     agent = train(recipe, data, LearnerContext(rng=np.random.default_rng(seed), prepared=folder, **more))
     return {
@@ -32,11 +36,11 @@ def weights(recipe, folder, data=DATA, seed=0, **more):
 
 
 @pytest.mark.skipif(not target(compiler()), reason="no C++ compiler")
-@pytest.mark.parametrize("learner", sorted(benchmark_learners().keys() - {"robust-policy"}))
+@pytest.mark.parametrize("learner", ["bc", "cql", "td3+bc", *slow("awac", "bcq", "bear", "iql", "riql")])
 def test_the_replay_follows_plain_d3rlpy_whatever_trained_before_it(learner, tmp_path):
     recipe, folder = benchmark_learners()[learner].recipe(PROFILES["quick"]), tmp_path
     recipe = replace(
-        recipe, updates=8, n_step=2 if learner == "iql" else 1, options=recipe.options | EVERY_PATH.get(learner, {})
+        recipe, updates=8, n_step=2 if learner == "td3+bc" else 1, options=recipe.options | EVERY_PATH.get(learner, {})
     )
     compile_updates(recipe, Shapes((5,), (3,)), folder, lambda done: None)
     assert len(list(folder.glob("*.so"))) == (2 if learner in ("bear", "bcq", "td3+bc") else 1)
@@ -66,7 +70,7 @@ def test_without_a_compiler_the_run_says_why_it_is_slower(monkeypatch, caplog):
 
 
 @pytest.mark.skipif(not target(compiler()), reason="no C++ compiler")
-@pytest.mark.parametrize("learner", ["bc", "bcq", "cql"])
+@pytest.mark.parametrize("learner", ["cql", *slow("bc", "bcq")])
 def test_the_discrete_replay_follows_plain_d3rlpy(learner, tmp_path):
     data = Simulator(Gridworld().model()).log_rows(np.full((37, 4), 0.25), 400, np.random.default_rng(0))
     recipe = benchmark_learners()[learner].recipe(PROFILES["quick"], discrete=True)
