@@ -94,3 +94,9 @@ def test_a_script_needs_no_main_guard_and_its_own_attack_is_never_stale(tmp_path
         result = subprocess.run([sys.executable, script, count], capture_output=True, text=True)
         assert result.stdout == share
         assert "runs again each time" in result.stderr
+
+
+def test_cells_in_later_batches_have_the_same_clean_scores():
+    rows = run(Ruin(), rate=[0.1, 0.2, 0.3], seeds=15, workers=1)  # two cells fill a batch
+    alone = run(Ruin(), rate=0.3, seeds=15)
+    assert rows.iloc[2].equals(alone.iloc[0])

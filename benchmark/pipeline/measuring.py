@@ -1,6 +1,6 @@
 """One cell's way through the stages."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TypeAlias
 
@@ -32,6 +32,7 @@ class Measurement(Work):
     cell: Cell
     seeds: range
     entries: dict[str, list[Entry]] = field(default_factory=dict)
+    baseline: dict[str, list[Entry]] = field(default_factory=dict)  # shared by the cells of one task and learner
     failure: Failure | None = None
 
     def run(self) -> Flow["Measurement"]:
@@ -97,7 +98,9 @@ class Measurement(Work):
         agents = {part: list(map(Agent, entries)) for part, entries in tables.items()}
         if learner:
             parts = [part for part in sources if part not in tables]
-            yield from self._gather({f"{part}_agent": self.training(learner, sources[part]) for part in parts})
+            yield from self._gather(
+                {f"{part}_agent": self.training(learner, sources[part]) for part in self._unknown(parts, "_agent")}
+            )
             for part in parts:
                 agents[part] = [Agent(entry, learner.component) for entry in self.entries[f"{part}_agent"]]
         return agents
@@ -120,7 +123,7 @@ class Measurement(Work):
         yield from self._gather(
             {
                 part: [Evaluate(origin, seed, task, agent, trigger) for seed, agent, trigger in runs[part]]
-                for part in runs
+                for part in self._unknown(runs)
             }
         )
         if cell.defense and isinstance(auditor := cell.defense.component, Auditor):
@@ -132,6 +135,11 @@ class Measurement(Work):
                 }
             )
 
+    def _unknown(self, parts: Iterable[str], suffix: str = "") -> list[str]:
+        """The parts that an earlier cell has not already settled. Their jobs need not even be made."""
+        self.entries |= self.baseline
+        return [part for part in parts if part + suffix not in self.baseline]
+
     def _edited(self, sources: dict[int, Source], part: str) -> dict[int, Source]:
         return {seed: sources[seed].edited(edit) for seed, edit in zip(sources, self.entries[part], strict=True)}
 
@@ -139,3 +147,5 @@ class Measurement(Work):
         entries, count = (yield from need([job for part in jobs.values() for job in part])), len(self.seeds)
         for place, part in enumerate(jobs):
             self.entries[part] = entries[place * count : (place + 1) * count]
+            if part in ("clean", "clean_agent"):
+                self.baseline[part] = self.entries[part]
