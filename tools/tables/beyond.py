@@ -38,7 +38,7 @@ def defended() -> Table:
         recovered = f"{1 - row['aer'] / plain['aer']:.0%}" if plain["verdict"] == "harms" else ""
         names = {"Defense": f"`{row['defense']}`", "Attack": f"`{row['attack']}`"}
         figures = {"Undefended": display(plain)[AER], "Defended": display(row)[AER], "Recovered": recovered}
-        table.append(names | _cell(row) | figures | {"Cost": display_findings(row)["cost [95%]"]})
+        table.append(names | _cell(row) | figures | {"Cost": display_findings(row | {"scores": None})["cost [95%]"]})
     return table
 
 
