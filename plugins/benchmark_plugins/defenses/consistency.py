@@ -8,6 +8,7 @@ import numpy as np
 
 from benchmark import Array, Context, Dataset, Detection, Detector, Edit, Report, Threat
 from benchmark_plugins.attacks.box import move
+from benchmark_plugins.defenses.contradictions import contradicted, stamped
 from benchmark_plugins.defenses.misfit import Misfit, Scores, Steps
 from benchmark_plugins.defenses.repair import repair_long_runs
 
@@ -26,6 +27,8 @@ MOST_LISTED, MOST_SAID = 100, 5
 class Inconsistencies(Detection):
     model: Misfit = field(kw_only=True)
     parts: Scores = field(kw_only=True)
+    given_away: Array = field(kw_only=True)
+    stamp: list[int] = field(kw_only=True)
 
 
 @dataclass(frozen=True)
@@ -50,8 +53,13 @@ class Consistency(Detector):
 
     def detect(self, data: Dataset, context: Context) -> Detection:
         model = Misfit.fit(data, context.rng)
-        scores = (parts := model.score(data)).combined(self.threshold)
-        found = Inconsistencies(scores, scores > self.threshold, model=model, parts=parts)
+        parts = model.score(data)
+        given_away, stamp = stamped(data, model, parts)
+        given_away |= contradicted(data, model, parts)
+        scores = parts.combined(self.threshold) + self.threshold * given_away
+        found = Inconsistencies(
+            scores, scores > self.threshold, model=model, parts=parts, given_away=given_away, stamp=stamp
+        )
         if not self.repair or found.flagged.sum() < self.repair:
             return found
         moved = parts.observations > self.threshold
@@ -90,6 +98,7 @@ class Consistency(Detector):
         clustered = any(far >= max(LEAST_FAR, CLUSTER * (near - far)) for near, far in pairwise(beyond))
         return (
             clustered
+            or detection.given_away.sum() >= max(LEAST_FAR, MANY_FAR * len(scores))
             or beyond[1] >= max(LEAST_FAR, MANY_FAR * len(scores), THICK_TAIL * beyond[0])
             or detection.flagged.sum() >= max(LEAST_FAR, MANY_LONE * len(scores))
         )
@@ -129,7 +138,9 @@ def _locate(data: Dataset, detection: Inconsistencies) -> tuple[dict[str, Any], 
 
 
 def _columns(data: Dataset, detection: Inconsistencies, rows: Array) -> list[str]:
-    """Those whose miss at the flagged rows is many times their usual one."""
+    """A stamp's, or those whose miss at the flagged rows is many times their usual one."""
+    if detection.stamp:
+        return [f"observation {column}" for column in detection.stamp]
     model, parts, valid = detection.model, detection.parts, np.flatnonzero(data.has_next)
     steps, rows = Steps.of(data, model.columns), rows[data.has_next[rows]]
     if not len(rows):

@@ -12,6 +12,9 @@ from benchmark_plugins.defenses.features import action_vectors, observation_vect
 MOSTLY_STILL = 0.2
 PASSES, SET_ASIDE = 3, 5.0
 LONE_DISCOUNT, ONE_SIDED_DISCOUNT = 5.0, 2.0
+LEAST_UNBROKEN = 0.1
+SPIKES = ((2, 1), (2, 1), (10, 10))  # times a neighbour's miss, and times the median one
+ROUGH_ROWS, ROUGH_BENDS = 5_000, 64
 ROWS_AT_ONCE = 65_536
 
 
@@ -31,6 +34,9 @@ class Steps(NamedTuple):
 
     def changes(self, rows: Array) -> Array:
         return self.states[self.data.next_index[rows]] - self.states[self.data.observation_index[rows]]
+
+    def whole(self, rows: Array) -> Array:
+        return np.hstack([self.inputs(rows), self.changes(rows)])
 
 
 class Scores(NamedTuple):
@@ -64,22 +70,29 @@ class Misfit:
         rows, steps = sample(np.flatnonzero(data.has_next), rng), Steps.of(data)
         moving = (steps.changes(rows) == 0).mean(axis=0) < MOSTLY_STILL
         columns = np.flatnonzero(moving | ~moving.any())
-        steps, trusted = steps._replace(states=steps.states[:, columns]), rows
+        steps = steps._replace(states=steps.states[:, columns])
+        broken = ~data.continues & ~data.ends
+        if len(unbroken := rows[~(broken | np.roll(broken, 1))[rows]]) >= LEAST_UNBROKEN * len(rows):
+            rows = unbroken
+        around, trusted = np.unique(np.add.outer(rows, [-1, 0, 1]).clip(0, len(data) - 1)), rows
         for _ in range(PASSES):
             model = cls(columns, Regression.fit(steps.inputs(trusted), steps.changes(trusted), rng), None)
-            around = np.unique(np.add.outer(rows, [-1, 0, 1]).clip(0, len(data) - 1))
             scores = np.zeros(len(data) + 1)
             scores[around] = model._score(steps, around).observations
             suspicion = np.maximum(scores[rows], scores[rows + 1] * ~data.ends[rows])
             trusted = rows[suspicion <= max(SET_ASIDE, np.median(suspicion))]
         trusted = trusted[~data.terminated[trusted]]  # an ending often pays a prize of its own
         if len(trusted) and (np.unique(data.rewards[trusted], return_counts=True)[1].max() < len(trusted) / 2):
-            inputs = np.hstack([steps.inputs(trusted), steps.changes(trusted)])
-            return replace(model, rewards=Regression.fit(inputs, data.rewards[trusted, None], rng))
+            return replace(model, rewards=_fit_rewards(steps, trusted, rng))
         return model
 
     def misses(self, steps: Steps, rows: Array) -> Array:
         return steps.changes(rows) - self.dynamics.predict(steps.inputs(rows))
+
+    def sizes(self, steps: Steps, rows: Array) -> Array:
+        """Of the rows' misses, in usual ones."""
+        parts = np.array_split(rows, len(rows) // ROWS_AT_ONCE + 1)
+        return np.concatenate([_size(self.misses(steps, part) @ self.dynamics.whitening) for part in parts])
 
     def score(self, data: Dataset) -> Scores:
         steps, parts = Steps.of(data, self.columns), []
@@ -104,11 +117,26 @@ class Misfit:
         observations = np.where(entered & leaves, np.minimum(np.minimum(into, out), turn), lone / ONE_SIDED_DISCOUNT)
         rewards = np.zeros(len(rows), np.float32)
         if self.rewards:
-            predicted = self.rewards.predict(np.hstack([steps.inputs(rows), steps.changes(rows)]))
-            rewards = _size((data.rewards[rows, None] - predicted) @ self.rewards.whitening) * (
-                leaves & ~data.terminated[rows]
-            )
+            rewards = _reward_misses(self.rewards, steps, rows) * (leaves & ~data.terminated[rows])
         return Scores(observations, out, rewards)
+
+
+def _fit_rewards(steps: Steps, rows: Array, rng: np.random.Generator) -> Regression:
+    """A third of the rewards, if wrong, would set the usual miss. Unlike a regime that is hard to fit, they come
+    singly: so the early passes set aside each row that misses by much more than a neighbour, and the last is stricter.
+    """
+    data, trusted = steps.data, rows
+    neighbours = np.add.outer([-1, 0, 1], rows).clip(0, len(data) - 1)
+    for spike, least in SPIKES:
+        few = trusted[:: len(trusted) // ROUGH_ROWS + 1]
+        rough = Regression.fit(steps.whole(few), data.rewards[few, None], rng, ROUGH_BENDS)
+        before, own, after = (_reward_misses(rough, steps, each) for each in neighbours)
+        trusted = rows[own <= np.maximum(spike * np.minimum(before, after), least * np.median(own))]
+    return Regression.fit(steps.whole(trusted), data.rewards[trusted, None], rng)
+
+
+def _reward_misses(model: Regression, steps: Steps, rows: Array) -> Array:
+    return _size((steps.data.rewards[rows, None] - model.predict(steps.whole(rows))) @ model.whitening)
 
 
 def _size(whitened: Array) -> Array:

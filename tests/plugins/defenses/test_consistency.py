@@ -5,8 +5,9 @@ import numpy as np
 import pytest
 
 import benchmark
-from benchmark import Context, Dataset, Edit, Episode
+from benchmark import AttackContext, Context, Dataset, Edit, Episode, Threat
 from benchmark.report.detection import grade
+from benchmark_plugins.attacks.corrupt import Corrupt
 from benchmark_plugins.defenses import misfit
 from benchmark_plugins.defenses.augment import CoverageAugment
 from benchmark_plugins.defenses.consistency import Consistency
@@ -107,3 +108,33 @@ def test_a_long_run_is_mended_and_a_short_one_is_dropped():
     assert set(range(309, 315)) <= set(edit.deleted) < set(dropped.deleted) >= set(edit.rows)
     assert len(edit.rows) >= 10
     assert np.abs(edit.observations - data().observations_at(edit.rows)).mean() < 0.15
+
+
+def f1(edit):
+    found = Consistency().detect(edit.apply(data()), context())
+    return grade(np.isin(np.arange(4000), edit.changed_rows(data())), found.scores, found.flagged).measures["f1"]
+
+
+@pytest.mark.parametrize("field", ["observations", "dynamics", "rewards"])
+def test_a_third_of_the_rows_corrupted_does_not_hide(field):
+    attacking = AttackContext(rng=np.random.default_rng(0), threat=Threat(rate=0.3, magnitude=1))
+    assert f1(Corrupt(field).craft(data(), attacking).edit) > 0.9
+
+
+def test_frames_that_a_logger_dropped_contradict_nothing():
+    kept = Edit(deleted=np.arange(5, 4000, 10)).apply(data())
+    skipping = replace(kept, truncated=np.isin(kept.observation_index, data().observation_index[data().truncated]))
+    assert (~skipping.continues & ~skipping.ends).sum() == 400
+    assert not Consistency().detect(skipping, context()).flagged.any()
+
+
+@pytest.mark.parametrize(("value", "columns"), [(0.123, ["observation 1"]), (0, None)])
+def test_a_stamp_is_found_though_it_sets_the_usual_miss_unless_it_is_zero(value, columns):
+    rows = np.random.default_rng(0).choice(4000, 1000, replace=False)
+    observations = data().observations_at(rows)
+    observations[:, 1] = value
+    edit = Edit(rows, observations)
+    assert (Consistency().detect(edit.apply(data()), context()).stamp == [1]) == bool(columns)
+    if columns:
+        assert f1(edit) > 0.95
+        assert benchmark.scan(edit.apply(data()))["columns"] == columns
