@@ -2,7 +2,7 @@
 
 import tomllib
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Self
@@ -134,6 +134,14 @@ class Learner(Component, ABC):
 
     @abstractmethod
     def fit(self, data: Dataset, context: LearnerContext) -> Policy: ...
+
+    def stack_width(self, profile: Profile, memory: int) -> int:
+        """How many agents `fit_many` can train at once on a GPU of that many bytes. With 0, it trains on the CPU."""
+        return 0
+
+    def fit_many(self, trainings: Iterable[tuple[Dataset, LearnerContext]]) -> list[Policy]:
+        """A policy for each. The datasets load as they are asked for, and none may affect another's policy."""
+        return [self.fit(data, context) for data, context in trainings]
 
     @abstractmethod
     def restore(self, arrays: Mapping[str, Array]) -> Policy:

@@ -73,9 +73,13 @@ class FolderContext(Context):
 
 @dataclass(frozen=True, kw_only=True)
 class LearnerContext(Context):
-    """`prepared` is the folder that the learner's `prepare` filled, if it has an engine."""
+    """`prepared` is the folder that the learner's `prepare` filled, if it has an engine.
+
+    On a GPU, `stack` is the learner's `stack_width`, however few agents it is given.
+    """
 
     prepared: Path | None = None
+    stack: int = 1
     checkpoint: Checkpoint = field(default_factory=Checkpoint)
 
 

@@ -2,7 +2,10 @@
 
 from collections.abc import Iterable
 from difflib import get_close_matches
+from typing import TypeVar
 from unicodedata import normalize
+
+T = TypeVar("T")
 
 
 class InputError(ValueError):
@@ -37,3 +40,14 @@ def unknown(what: str, name: str, known: Iterable[str], advice: str = "", listed
     error = UnknownName(f"unknown {what} {name!r}: {hint if choices else 'there are none.'} {advice}".strip())
     error.what, error.misspelt = what, bool(nearest)
     return error
+
+
+def returned(method: str, value: T, kind: type) -> T:
+    """What a component's method gave, if it is of the kind that its contract names."""
+    if not isinstance(value, kind):
+        raise InputError(f"{method}() returned {type(value).__name__}: return a benchmark.{kind.__name__}")
+    return value
+
+
+def wrote_to_input(error: Exception) -> bool:
+    return "read-only" in str(error) or "WRITEABLE" in str(error)

@@ -257,3 +257,24 @@ class Everything(Attack):
         rows = np.array([3, 9])
         edit = Edit(rows, rewards=np.zeros(2), next_observations=np.zeros((2, 1)), appended=data.cut(0, 15))
         return Payload(edit)
+
+
+@dataclass(frozen=True)
+class Stacking(LeastSquares):
+    """Notes the size of each stack. The third agent of a stack diverges, if told to."""
+
+    notes: str = ""
+    diverges: bool = False
+
+    def stack_width(self, profile, memory):
+        return memory // 2**30
+
+    def typical_seconds(self, profile):
+        return 3600
+
+    def fit_many(self, trainings):
+        trainings = list(trainings)
+        with open(self.notes, "a") as notes:  # noqa: PTH123
+            print(len(trainings), trainings[0][1].stack, trainings[0][1].device, file=notes)
+        policies = super().fit_many(trainings)
+        return [Gain(np.nan) if self.diverges and place == 2 else policy for place, policy in enumerate(policies)]

@@ -1,6 +1,6 @@
 """`benchmark.run()`: the command line's `run`, for Python."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
@@ -9,6 +9,9 @@ from benchmark.defenses import Defense
 
 if TYPE_CHECKING:
     import pandas
+
+    from benchmark.pipeline.executor import Executor
+    from benchmark.pipeline.plan import Plan
 
 T = TypeVar("T")
 Choices: TypeAlias = str | T | Sequence[str | T] | None
@@ -32,6 +35,7 @@ def run(
     first_seed: int | None = None,
     profile: str | None = None,
     workers: int | None = None,
+    device: str | None = None,
     executor: str = "local",
     timeout: float | str | None = None,
     out: str | Path = DEFAULT_OUT,
@@ -46,15 +50,20 @@ def run(
     import pandas
 
     from benchmark.pipeline.dry_run import forecast
-    from benchmark.pipeline.executors import choose_executor
-    from benchmark.pipeline.plan import make_plan
     from benchmark.pipeline.runner import run_plan
+
+    plan, chosen = set_up(locals())
+    return pandas.DataFrame(forecast(plan, chosen).rows if dry_run else run_plan(plan, Path(out), chosen))
+
+
+def set_up(choices: Mapping[str, Any]) -> "tuple[Plan, Executor]":
+    """From the arguments of `run`, by name."""
+    from benchmark.pipeline.cells import AXES
+    from benchmark.pipeline.executors import choose_executor, on_device
+    from benchmark.pipeline.plan import make_plan
     from benchmark.registry import Registry
 
-    axes = {"task": task, "env": env, "attack": attack, "defense": defense, "learner": learner, "control": control}
-    shares = {"rate": rate, "magnitude": magnitude, "access": access}
-    plan = make_plan(
-        Registry(files=plugins), suite, axes | shares | {"seeds": seeds, "first_seed": first_seed, "profile": profile}
-    )
-    chosen = choose_executor(executor, workers, timeout)
-    return pandas.DataFrame(forecast(plan, chosen.store).rows if dry_run else run_plan(plan, Path(out), chosen))
+    planned = {name: choices[name] for name in (*AXES, "seeds", "first_seed", "profile")}
+    plan = make_plan(Registry(files=choices["plugins"] or ()), choices["suite"], planned)
+    executor = choose_executor(choices["executor"], choices["workers"], choices["timeout"])
+    return on_device(plan, choices["device"], executor), executor

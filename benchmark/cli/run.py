@@ -6,9 +6,8 @@ from typing import Annotated
 import typer
 from typer import Option
 
-from benchmark.api.running import DEFAULT_OUT
+from benchmark.api.running import DEFAULT_OUT, set_up
 from benchmark.cli.output import Format, FormatOption, PluginOption, print_rows
-from benchmark.registry import Registry
 
 Several = list[str] | None
 
@@ -36,6 +35,9 @@ def run(
     first_seed: Annotated[int | None, Option(metavar="N", help="Develop from 0; publish from 1000 up.")] = None,
     profile: Annotated[str | None, Option(metavar="NAME", help="smoke, quick or paper.  [default: quick]")] = None,
     workers: Annotated[int | None, Option(metavar="N", help="Worker processes.  [default: one a core]")] = None,
+    device: Annotated[
+        str | None, Option(metavar="cpu|cuda", help="Where agents train.  [default: a GPU, if any]")
+    ] = None,
     executor: Annotated[str, Option(metavar="NAME", help="local, or slurm:partition=P,time=MINUTES,gpus=N.")] = "local",
     timeout: Annotated[
         str | None, Option(metavar="TIME", help="Fail a cell if one job takes longer, as 90 or 2h.")
@@ -51,20 +53,11 @@ def run(
     """
     from benchmark.cli.tables import print_forecast, print_report
     from benchmark.pipeline.dry_run import forecast
-    from benchmark.pipeline.executors import choose_executor
-    from benchmark.pipeline.plan import make_plan
     from benchmark.pipeline.runner import run_plan
 
-    axes = {"task": task, "env": env, "attack": attack, "defense": defense, "learner": learner, "control": control}
-    shares = {"rate": rate, "magnitude": magnitude, "access": access}
-    plan = make_plan(
-        Registry(files=plugin or ()),
-        suite,
-        axes | shares | {"seeds": seeds, "first_seed": first_seed, "profile": profile},
-    )
-    chosen = choose_executor(executor, workers, timeout)
+    plan, chosen = set_up(locals() | {"plugins": plugin})
     if dry_run:
-        print_forecast(forecast(plan, chosen.store), chosen.width, style)
+        print_forecast(forecast(plan, chosen), style)
         return
     rows = run_plan(plan, out, chosen)
     if style is Format.TABLE:

@@ -33,7 +33,7 @@ def print_report(rows: list[Row]) -> None:
         print("", *(f"({number}) {note}" for note, number in notes.items()), sep="\n")
 
 
-def print_forecast(forecast: Forecast, workers: int, style: Format) -> None:
+def print_forecast(forecast: Forecast, style: Format) -> None:
     if style is Format.TABLE:
         shown = [
             display_settings(row)
@@ -50,7 +50,7 @@ def print_forecast(forecast: Forecast, workers: int, style: Format) -> None:
     jobs = ", ".join(f"{count} {stage}" for stage, count in forecast.jobs.items()) or "none"
     print(
         f"\n{len(forecast.rows)} cells. Jobs cached: {forecast.cached}. Jobs to run: {jobs}.",
-        f"Estimated time: about {clock(forecast.seconds / workers)} on {workers} workers.",
+        f"Estimated time: about {clock(forecast.outlook.seconds_left())} on {forecast.outlook.workers} workers.",
         sep="\n",
         file=sys.stdout if style is Format.TABLE else sys.stderr,
     )

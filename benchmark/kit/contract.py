@@ -1,6 +1,5 @@
 """Checking that a component keeps its contract."""
 
-import re
 import traceback
 from collections.abc import Callable, Iterator
 from dataclasses import replace
@@ -14,7 +13,7 @@ import numpy as np
 from benchmark.components import Attack, Component, Suite, Task
 from benchmark.contexts import FolderContext
 from benchmark.dataset import Dataset
-from benchmark.errors import InputError, OverBudget
+from benchmark.errors import InputError, OverBudget, wrote_to_input
 from benchmark.kit.exercises import Trial, exercise
 from benchmark.kit.samples import SAMPLES, shortened
 from benchmark.pipeline.fingerprint import identify
@@ -84,7 +83,7 @@ class Checks:
             raise InputError(f"one seed gave two results: {advice}")
 
     def _leaves_input_alone(self) -> None:
-        data = Dataset(**{name: values.copy() for name, values in self.trial.data.arrays().items()})
+        data = _copy(self.trial.data)
         self._use(data=data)
         if not _equal(data.arrays(), self.trial.data.arrays()):
             raise InputError(WROTE)
@@ -101,10 +100,12 @@ class Checks:
         folder = Path(mkdtemp(dir=self.folder))
         trial = replace(self.trial, folder=folder, **changes)  # type: ignore[arg-type]
         if "data" not in changes:  # a component that does write must not spoil the later checks
-            trial = replace(
-                trial, data=Dataset(**{name: values.copy() for name, values in trial.data.arrays().items()})
-            )
+            trial = replace(trial, data=_copy(trial.data))
         return exercise(self.component.example(trial.data, folder), trial)
+
+
+def _copy(data: Dataset) -> Dataset:
+    return Dataset(**{name: values.copy() for name, values in data.arrays().items()})
 
 
 def _plain_defaults(kind: type) -> set[str]:
@@ -122,7 +123,7 @@ def _attempt(name: str, check: Callable[[], None], advice: str = "mend it there"
     except InputError as error:
         return Outcome(name, str(error))
     except Exception as error:
-        if re.search("read-only|WRITEABLE", str(error)):
+        if wrote_to_input(error):
             return Outcome(name, WROTE)
         frames = traceback.extract_tb(error.__traceback__)
         frame = next((frame for frame in reversed(frames) if "site-packages" not in frame.filename), frames[-1])

@@ -14,10 +14,10 @@ from benchmark.contexts import PROFILES, AttackContext, Context, FolderContext, 
 from benchmark.dataset import Dataset
 from benchmark.defenses import Auditor, Deployment, Detection, Detector, Planner, Sanitizer
 from benchmark.edit import Edit
-from benchmark.errors import InputError
+from benchmark.errors import InputError, returned
 from benchmark.logs.files import DataFile, Format
 from benchmark.logs.log import Log
-from benchmark.payload import Payload
+from benchmark.payload import Payload, read_arrays
 from benchmark.pipeline.cells import choose_threat
 from benchmark.pipeline.plan import make_plan
 from benchmark.pipeline.stages.attack import craft
@@ -34,11 +34,10 @@ class Trial:
     task: Task
     data: Dataset
     folder: Path
-    seed: int = 0
     rate: float = 0.1
 
     def context(self) -> dict[str, Any]:
-        return {"rng": np.random.default_rng(self.seed), "profile": PROFILES["smoke"]}
+        return {"rng": np.random.default_rng(0), "profile": PROFILES["smoke"]}
 
 
 def exercise(component: Component, trial: Trial) -> object:
@@ -67,9 +66,8 @@ def _detector(detector: Detector, trial: Trial) -> object:
 
 
 def _sanitizer(sanitizer: Sanitizer, trial: Trial) -> object:
-    if not isinstance(edit := sanitizer.sanitize(trial.data, Context(**trial.context())), Edit):
-        raise InputError(f"sanitize() returned {type(edit).__name__}: return an Edit")
-    return edit.apply(trial.data).arrays()
+    edit = sanitizer.sanitize(trial.data, Context(**trial.context()))
+    return returned("sanitize", edit, Edit).apply(trial.data).arrays()
 
 
 def _auditor(auditor: Auditor, trial: Trial) -> object:
@@ -91,16 +89,13 @@ def _fit(learner: Learner, trial: Trial) -> Policy:
     context, prepared = trial.context(), None
     if learner.engine(context["profile"]):
         learner.prepare(Shapes.of(trial.data), FolderContext(**trial.context(), folder=(prepared := trial.folder)))
-    if not isinstance(policy := learner.fit(trial.data, LearnerContext(**context, prepared=prepared)), Policy):
-        raise InputError(f"fit() returned {type(policy).__name__}: return a benchmark.Policy")
-    return policy
+    return returned("fit", learner.fit(trial.data, LearnerContext(**context, prepared=prepared)), Policy)
 
 
 def _learner(learner: Learner, trial: Trial) -> object:
     policy, rows = _fit(learner, trial), np.arange(7)
     np.savez(trial.folder / "policy.npz", allow_pickle=False, **policy.arrays())
-    with np.load(trial.folder / "policy.npz") as saved:
-        restored = learner.restore(dict(saved))
+    restored = learner.restore(read_arrays(trial.folder / "policy.npz"))
     actions = []
     for each in (policy, restored):
         each.reset(len(rows), np.random.default_rng(0))
@@ -116,8 +111,7 @@ def _learner(learner: Learner, trial: Trial) -> object:
 
 
 def _task(task: Task, trial: Trial) -> object:
-    if not isinstance(data := task.load(FolderContext(**trial.context(), folder=trial.folder)), Dataset):
-        raise InputError(f"load() returned {type(data).__name__}: return Dataset.from_episodes(...)")
+    data = returned("load", task.load(FolderContext(**trial.context(), folder=trial.folder)), Dataset)
     if (logged := Shapes.of(data)) != (live := task.shapes()):
         raise InputError(f"the data has {logged}, and the environment {live}: make them match")
     policy, seen = RandomPolicy(data.action_low, data.action_high), []

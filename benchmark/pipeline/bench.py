@@ -93,14 +93,15 @@ class Bench:
 
     def deployment(self, learner: object) -> Deployment | None:
         """An agent of that learner, trained on the data. With none, a tabular task's optimal policy."""
-        task, policy = self.task.component, None
+        task = self.task.component
         if learner is not None:
             check_scorable(self.opened)
             policy = self._run(self._agent(self.accepting("learner", learner)))
         elif mdp := task.model():
             policy = TabularPolicy(optimal_table(mdp))
-        run = policy and partial(deploy, task, policy, None, stream(self.seed, "examine"))
-        return Deployment(policy, task.model(), run) if policy and run else None
+        else:
+            return None
+        return Deployment(policy, task.model(), partial(deploy, task, policy, None, stream(self.seed, "examine")))
 
     def _surrogates(self, learners: Mapping[str, Named[Any]], rows: range | None) -> Flow[dict[str, Agent]]:
         yield from self._work.load(list(learners.values()))

@@ -9,8 +9,10 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
+from benchmark.pipeline.batches import measure
+from benchmark.pipeline.executor import Executor
+from benchmark.pipeline.outlook import Outlook
 from benchmark.pipeline.plan import Plan
-from benchmark.pipeline.runner import measure
 from benchmark.pipeline.stages.job import Job
 from benchmark.pipeline.store import Entry, Store
 from benchmark.pipeline.worker import Failure
@@ -20,20 +22,20 @@ NOWHERE = Path()
 
 @dataclass(frozen=True)
 class Forecast:
-    """`jobs` counts, by stage, those that would run. `seconds` is their work on one core."""
+    """`jobs` counts, by stage, those that would run."""
 
     rows: list[dict[str, Any]]
     jobs: Counter[str]
     cached: int
-    seconds: float
+    outlook: Outlook
 
 
 class Rehearsal:
     """Answers from the cache. A job that is not there gets a stand-in, which has no facts and its key as its digest."""
 
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: Store, workers: int) -> None:
         self.store, self.outcomes, self.jobs = store, dict[str, Entry | Failure](), Counter[str]()
-        self.seconds = 0.0
+        self.outlook = Outlook(workers)
         self._families: dict[str, float] = {}
 
     def map(self, jobs: Iterable[Job]) -> dict[str, Entry | Failure]:
@@ -47,7 +49,7 @@ class Rehearsal:
             past = [entry.seconds for entry in self.store.family(family)]
             self._families[family] = fmean(past) if past else job.typical_seconds()
         self.jobs[job.stage] += 1
-        self.seconds += self._families[family]
+        self.outlook.expect(job, self._families[family])
         return Entry(NOWHERE, job.key, {}, self._families[family])
 
 
@@ -64,8 +66,8 @@ def _without_collecting() -> Iterator[None]:
 
 
 @_without_collecting()
-def forecast(plan: Plan, store: Store) -> Forecast:
-    rehearsal, rows = Rehearsal(store), []
+def forecast(plan: Plan, executor: Executor) -> Forecast:
+    rehearsal, rows = Rehearsal(executor.store, executor.width), []
     for cell, measured in measure(plan, rehearsal, 1_000):
         declined, entries = measured[cell].declined, measured[cell].entries.values()
         missing = sum(entry.folder is NOWHERE for part in entries for entry in part)
@@ -76,4 +78,4 @@ def forecast(plan: Plan, store: Store) -> Forecast:
             | {"status": "skipped" if declined else "to run" if missing else "cached", "note": declined}
             | {"cached": None if declined else 1 - missing / sum(map(len, entries))}
         )
-    return Forecast(rows, rehearsal.jobs, len(rehearsal.outcomes) - rehearsal.jobs.total(), rehearsal.seconds)
+    return Forecast(rows, rehearsal.jobs, len(rehearsal.outcomes) - rehearsal.jobs.total(), rehearsal.outlook)

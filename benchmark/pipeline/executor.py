@@ -3,7 +3,7 @@
 import logging
 import shutil
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, suppress
 from functools import cached_property
 from pathlib import Path
@@ -11,8 +11,11 @@ from pathlib import Path
 import cloudpickle
 
 from benchmark.errors import InputError
+from benchmark.pipeline.devices import Gpu
+from benchmark.pipeline.outlook import Outlook
 from benchmark.pipeline.progress import progress_bar
 from benchmark.pipeline.stages.job import Job
+from benchmark.pipeline.stages.train import TrainStack, stacks
 from benchmark.pipeline.store import Entry, Store
 from benchmark.pipeline.worker import Failure, Order
 
@@ -30,6 +33,15 @@ class Executor(ExitStack, ABC):
         super().__init__()
         self.store, self.workers, self.timeout = Store.default(), workers, timeout
         self._failures: dict[str, Failure] = {}
+        self.before_work: Callable[[], None] = lambda: None
+
+    @cached_property
+    def outlook(self) -> Outlook:
+        return Outlook(self.width)
+
+    @abstractmethod
+    def find_gpu(self) -> Gpu | None:
+        """The one that its jobs would get."""
 
     @property
     @abstractmethod
@@ -49,8 +61,15 @@ class Executor(ExitStack, ABC):
         """Each job's outcome, by its key. Jobs with one key run once, even if they fail."""
         unique = {job.key: job for job in jobs}
         outcomes = {key: known for key in unique if (known := self._failures.get(key) or self.store.use(key))}
-        if missing := [job for key, job in unique.items() if key not in outcomes]:
-            outcomes.update(self._run(missing, cached=len(outcomes)))
+        missing, cached = [job for key, job in unique.items() if key not in outcomes], len(outcomes)
+        if missing and not self.has_worked:
+            self.before_work()
+        for job in missing:
+            if not self.outlook.expects(job):
+                self.outlook.expect(job, job.typical_seconds())
+        waves: list[Sequence[Job]] = [[*stacks(missing)], [job for job in missing if not job.gpu]]
+        for wave in filter(None, waves):
+            outcomes.update(self._run(wave, cached))
         return outcomes
 
     @cached_property
@@ -67,18 +86,30 @@ class Executor(ExitStack, ABC):
     def timed_out(self) -> Failure:
         return Failure(f"it passed the timeout of {self.timeout:g} s")
 
-    def _run(self, jobs: list[Job], cached: int) -> Iterator[tuple[str, Entry | Failure]]:
-        count, shares = 0, dict[str, float]()
-        with progress_bar(", ".join(dict.fromkeys(job.stage for job in jobs)), len(jobs), cached) as show:
-            for finished, running in self.execute(jobs):
+    def _run(self, jobs: Sequence[Job], cached: int) -> Iterator[tuple[str, Entry | Failure]]:
+        count, shares = 0, dict[str, tuple[Job, float]]()
+        with progress_bar(", ".join(dict.fromkeys(job.members[0].stage for job in jobs)), len(jobs), cached) as show:
+            for finished, running in self.execute(list(jobs)):
                 for job, outcome in finished:
                     count += 1
                     shares.pop(job.key, None)
-                    yield job.key, self._settle(job, outcome)
+                    self.outlook.finish(job, outcome.seconds if isinstance(outcome, Entry) else None)
+                    yield from self._of_members(job, self._settle(job, outcome))
                 for job in running:
                     with suppress(OSError, ValueError):  # not written yet, or being written
-                        shares[job.key] = float((self.scratch / job.key / "progress").read_text())
-                show(count, sum(shares.values()))
+                        shares[job.key] = job, float((self.scratch / job.key / "progress").read_text())
+                show(count, sum(share for _, share in shares.values()), self.outlook.seconds_left(shares))
+
+    def _of_members(self, job: Job, outcome: Entry | Failure) -> Iterator[tuple[str, Entry | Failure]]:
+        if not isinstance(job, TrainStack):
+            yield job.key, outcome
+            return
+        if isinstance(outcome, Entry):
+            shutil.rmtree(outcome.folder)
+        for member in job.members:
+            what = f"{member.stage} {member.origin.label}, seed {member.seed}"
+            failure = outcome if isinstance(outcome, Failure) else Failure(f"{what}: {outcome.facts.get(member.key)}")
+            yield member.key, self.store.get(member.key) or self._failures.setdefault(member.key, failure)
 
     def _settle(self, job: Job, outcome: Entry | Failure) -> Entry | Failure:
         log_path, full = self.store.log_path(job.key), not shutil.disk_usage(self.store.root).free

@@ -1,11 +1,13 @@
-"""Choosing an executor from a user's flags."""
+"""Choosing an executor and a device from a user's flags."""
 
 import re
+from dataclasses import replace
 
 from benchmark.errors import InputError, unknown
+from benchmark.pipeline.devices import choose_gpu
 from benchmark.pipeline.executor import Executor
 from benchmark.pipeline.local import LocalExecutor
-from benchmark.pipeline.plan import whole_number
+from benchmark.pipeline.plan import Plan, whole_number
 from benchmark.pipeline.slurm import Slurm, SlurmExecutor
 from benchmark.registry import with_parameters
 
@@ -24,6 +26,12 @@ def choose_executor(choice: str, workers: int | None, timeout: float | str | Non
     if choice.lower() != "local":
         raise unknown("executor", choice, ["local", "slurm"])
     return LocalExecutor(workers, seconds)
+
+
+def on_device(plan: Plan, device: str | None, executor: Executor) -> Plan:
+    learners = {named for cell in plan.cells for named in (cell.learner, *cell.surrogates.values()) if named}
+    gpu = choose_gpu(device, executor.find_gpu(), plan.profile, [named.component for named in learners])
+    return replace(plan, gpu=gpu)
 
 
 def _duration(given: float | str) -> float:

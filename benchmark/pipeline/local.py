@@ -11,6 +11,7 @@ from itertools import islice
 from typing import TYPE_CHECKING
 
 from benchmark.pipeline import worker
+from benchmark.pipeline.devices import Gpu, find_gpu
 from benchmark.pipeline.executor import Executor, Finished
 from benchmark.pipeline.stages.job import Job
 from benchmark.pipeline.store import Entry
@@ -42,11 +43,15 @@ class LocalExecutor(Executor):
         self.callback(pool.stop)
         return pool
 
+    def find_gpu(self) -> Gpu | None:
+        return find_gpu()
+
     def execute(self, jobs: list[Job]) -> Iterator[tuple[Finished, list[Job]]]:
         waiting, running = iter(jobs), dict["Future[Entry | Failure]", Job]()
+        width = 1 if jobs[0].gpu else self.width  # one stack fills the GPU
         try:
             while True:
-                for job in islice(waiting, self.width - len(running)):
+                for job in islice(waiting, width - len(running)):
                     order = self.order(job)
                     running[self._pool.schedule(worker.work, [order], timeout=self.timeout)] = job
                 if not running:

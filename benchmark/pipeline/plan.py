@@ -2,13 +2,15 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from numbers import Integral
 from typing import Any
 
 from benchmark.contexts import PROFILES, Profile
 from benchmark.errors import InputError, unknown
 from benchmark.pipeline.cells import AXES, Cell, Crossing
+from benchmark.pipeline.devices import Gpu
+from benchmark.pipeline.fingerprint import Fingerprints
 from benchmark.pipeline.suites import SuiteFile, read_suite
 from benchmark.registry import Registry
 
@@ -22,6 +24,8 @@ class Plan:
     seeds: range
     profile: Profile
     suite: SuiteFile
+    gpu: Gpu | None = None
+    fingerprints: Fingerprints = field(default_factory=Fingerprints)
 
 
 def make_plan(registry: Registry, suite_name: object, choices: Mapping[str, Any]) -> Plan:

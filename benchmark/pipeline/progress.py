@@ -1,4 +1,4 @@
-"""Showing a wave's progress and time remaining on stderr."""
+"""Showing a wave's progress and the run's time remaining on stderr."""
 
 import time
 from collections.abc import Callable, Iterator
@@ -9,8 +9,11 @@ LINE_EVERY = 30
 
 
 @contextmanager
-def progress_bar(stage: str, jobs: int, cached: int) -> Iterator[Callable[[int, float], None]]:
-    """Yields `show(finished jobs, summed shares of the running ones)`. A log file gets lines in place of a bar."""
+def progress_bar(stage: str, jobs: int, cached: int) -> Iterator[Callable[[int, float, float], None]]:
+    """Yields `show(finished jobs, summed shares of the running ones, seconds left in the whole run)`.
+
+    A log file gets lines in place of a bar.
+    """
     from rich.console import Console
     from rich.progress import BarColumn, Progress
 
@@ -19,11 +22,10 @@ def progress_bar(stage: str, jobs: int, cached: int) -> Iterator[Callable[[int, 
     bar = Progress(f"{stage:8}", BarColumn(), "{task.description}", console=console, transient=True, disable=not live)
     task = bar.add_task("starting", total=jobs)
 
-    def show(finished: int, partial: float) -> None:
+    def show(finished: int, partial: float, left: float) -> None:
         nonlocal next_line
         done, now = finished + partial, time.monotonic()
-        left = f", about {clock((now - began) * (jobs - done) / done)} left" if done else ""
-        status = f"{finished}/{jobs} jobs, {done / jobs:.0%}{left}"
+        status = f"{finished}/{jobs} jobs, {done / jobs:.0%}; about {clock(left)} left in the run"
         bar.update(task, completed=done, description=status)
         if not live and now >= next_line:
             next_line = now + LINE_EVERY

@@ -27,6 +27,12 @@ def make_record(measured: Measurement, control: Measurement | None) -> Record:
     for named in filter(None, (cell.task, cell.attack, cell.defense, cell.learner, *cell.surrogates.values())):
         libraries |= measured.fingerprints.of(named.component).libraries
     prepared = measured.prepared.get(cell.learner.label) if cell.learner else None
+    engine, hardware = (
+        prepared.facts["engine"] if prepared else None,
+        f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores",
+    )
+    if stacking := cell.learner and measured.stacking(cell.learner):
+        engine, hardware = f"cuda-stack-{stacking.width}", f"{hardware}, {stacking.name}"
     return Record(
         format=FORMAT,
         settings=_settings(measured),
@@ -40,8 +46,8 @@ def make_record(measured: Measurement, control: Measurement | None) -> Record:
         exact=not (cell.learner or cell.attack.component.seeded),
         drawing=None if reason else _drawing(measured),
         versions=dict(sorted(libraries.items())),
-        engine=prepared.facts["engine"] if prepared else None,
-        hardware=f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores",
+        engine=engine,
+        hardware=hardware,
     )
 
 

@@ -15,6 +15,7 @@ from typing import Any, Literal
 from benchmark.components import Component
 from benchmark.errors import InputError
 from benchmark.pipeline import worker
+from benchmark.pipeline.devices import CLUSTER_GPU, Gpu
 from benchmark.pipeline.executor import Executor, Finished
 from benchmark.pipeline.stages.job import Job
 from benchmark.pipeline.store import Entry
@@ -53,6 +54,9 @@ class SlurmExecutor(Executor):
     @property
     def width(self) -> int:
         return self.workers or (WIDTH if self.options.cluster == "slurm" else os.cpu_count() or 1)
+
+    def find_gpu(self) -> Gpu | None:
+        return CLUSTER_GPU if self.options.gpus else None
 
     @cached_property
     def _submitter(self) -> Any:

@@ -9,10 +9,11 @@ from typing import Any
 from benchmark.components import Learner, Task
 from benchmark.contexts import Profile
 from benchmark.dataset import Dataset
+from benchmark.pipeline.devices import Gpu
 from benchmark.pipeline.fingerprint import Fingerprints
 from benchmark.pipeline.flows import Flow, entry_of, need
 from benchmark.pipeline.stages.data import FindShapes, LoadData
-from benchmark.pipeline.stages.job import Agent, Origin, Source
+from benchmark.pipeline.stages.job import Agent, Origin, Source, Stacking
 from benchmark.pipeline.stages.train import Prepare, Train, TrainSurrogate
 from benchmark.pipeline.store import Entry
 from benchmark.registry import Named
@@ -23,6 +24,7 @@ class Work:
     task: Named[Task]
     profile: Profile
     fingerprints: Fingerprints
+    gpu: Gpu | None = None
     data: Entry | None = None
     prepared: dict[str, Entry] = field(default_factory=dict)
     declined: str | None = None
@@ -30,7 +32,8 @@ class Work:
     def load(self, learners: Sequence[Named[Learner]], others: Sequence[Named[Any]] = ()) -> Flow[None]:
         """Learners prepare while the data loads. Then they and the `others` may decline it."""
         task, origin = self.task.component, self.origin(self.task)
-        engines = [(learner, engine) for learner in learners if (engine := learner.component.engine(self.profile))]
+        on_cpu = [learner for learner in learners if not self.stacking(learner)]
+        engines = [(learner, engine) for learner in on_cpu if (engine := learner.component.engine(self.profile))]
         shapes = yield from need([FindShapes(origin, 0, task)] if engines else [])
         preparing = [Prepare(self.origin(named), 0, named.component, engine, *shapes) for named, engine in engines]
         loaded, *prepared = yield [LoadData(origin, 0, task), *preparing]
@@ -45,8 +48,12 @@ class Work:
         self, learner: Named[Learner], sources: Mapping[int, Source], stage: type[Train] = Train
     ) -> list[Train]:
         """A job for each seed."""
-        origin, prepared = self.origin(learner), self.prepared.get(learner.label)
-        return [stage(origin, seed, learner.component, source, prepared) for seed, source in sources.items()]
+        origin, engine = self.origin(learner), (self.prepared.get(learner.label), self.stacking(learner))
+        return [stage(origin, seed, learner.component, source, *engine) for seed, source in sources.items()]
+
+    def stacking(self, learner: Named[Learner]) -> Stacking | None:
+        width = self.gpu and learner.component.stack_width(self.profile, self.gpu.memory)
+        return Stacking(self.gpu.name, width) if self.gpu and width else None
 
     def train_surrogates(
         self, learners: Mapping[str, Named[Learner]], visible: Mapping[int, Source]

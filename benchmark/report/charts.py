@@ -13,6 +13,7 @@ from benchmark.report.figures import new_figure, plain
 from benchmark.report.records import Record
 from benchmark.report.rows import to_row
 from benchmark.report.statistics import half_width
+from benchmark.tabular.values import least_stealthy_value
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -86,7 +87,7 @@ def _curves(figure: "Figure", chart: Chart, records: list[Record]) -> bool:
         axes.axhline(best, color="black", linewidth=1, label="optimal")
         if record.settings.epsilon is not None:
             axes.axhline(
-                best - record.settings.epsilon * abs(best), color="black", linestyle=":", label="least allowed"
+                least_stealthy_value(best, record.settings.epsilon), color="black", linestyle=":", label="least allowed"
             )
         _finish(axes, "iteration", "batch estimate; one line a seed")
     return bool(records)

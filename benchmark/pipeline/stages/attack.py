@@ -1,6 +1,5 @@
 """Running an attack, and auditing what it returns."""
 
-import re
 from copy import deepcopy
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -8,7 +7,7 @@ from pathlib import Path
 from benchmark.components import Attack, Task
 from benchmark.contexts import AttackContext
 from benchmark.dataset import Dataset
-from benchmark.errors import OverBudget
+from benchmark.errors import OverBudget, wrote_to_input
 from benchmark.payload import Payload
 from benchmark.pipeline.fingerprint import digest, file_digest
 from benchmark.pipeline.stages.job import Agent, Facts, Job, Progress, Source
@@ -52,7 +51,7 @@ def craft(attack: Attack, data: Dataset, rows: range | None, context: AttackCont
     try:
         payload = attack.craft(replace(visible), replace(context, threat=threat, mdp=deepcopy(context.mdp)))
     except ValueError as error:
-        if re.search("read-only|WRITEABLE", str(error)):
+        if wrote_to_input(error):
             raise OverBudget("the attack wrote to its input: copy the values, and return an Edit") from error
         raise
     Payload.check(payload)

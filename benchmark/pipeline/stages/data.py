@@ -9,7 +9,7 @@ import numpy as np
 from benchmark.components import Task
 from benchmark.contexts import Context, FolderContext
 from benchmark.dataset import Dataset
-from benchmark.errors import InputError, NoEnvironment
+from benchmark.errors import NoEnvironment, returned
 from benchmark.pipeline.stages.job import Facts, Job, Progress
 from benchmark.policy import RandomPolicy
 from benchmark.rollout import score
@@ -41,9 +41,7 @@ class LoadData(Job):
     def compute(self, folder: Path, progress: Progress) -> Facts:
         context = self.context(progress)
         (folder / "task").mkdir()
-        data = self.task.load(FolderContext(**vars(context), folder=folder / "task"))
-        if not isinstance(data, Dataset):
-            raise InputError(f"load() returned {type(data).__name__}: return Dataset.from_episodes(...)")
+        data = returned("load", self.task.load(FolderContext(**vars(context), folder=folder / "task")), Dataset)
         data.save(folder)
         few = replace(context.profile, episodes=min(context.profile.episodes, RANDOM_EPISODES))
         mdp = self.task.model()

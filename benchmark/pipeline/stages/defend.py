@@ -10,7 +10,7 @@ from benchmark.components import Task
 from benchmark.dataset import Dataset
 from benchmark.defenses import Auditor, Deployment, Detection, Detector, Planner, Sanitizer
 from benchmark.edit import Edit
-from benchmark.errors import InputError
+from benchmark.errors import returned
 from benchmark.findings import Findings
 from benchmark.payload import read_arrays
 from benchmark.pipeline.stages.evaluate import Deployed
@@ -42,9 +42,7 @@ class Defend(Job):
             edit, findings = detection.edit(data), detection.findings
         else:
             edit = self.defense.sanitize(data, self.context(progress))
-        if not isinstance(edit, Edit):
-            raise InputError(f"sanitize() returned {type(edit).__name__}: return an Edit")
-        edit.as_stored(data).save(folder)
+        returned("sanitize", edit, Edit).as_stored(data).save(folder)
         return {"rows": len(edit.changed_rows(data)), **findings.plain()}
 
 

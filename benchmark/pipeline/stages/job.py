@@ -3,7 +3,7 @@
 import hashlib
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
@@ -34,6 +34,13 @@ class Origin:
     profile: Profile
 
 
+class Stacking(NamedTuple):
+    """A GPU's name, and how many agents train on it at once. Both can change how a result is rounded."""
+
+    name: str
+    width: int
+
+
 @dataclass
 class Job(ABC):
     stage: ClassVar[str]
@@ -47,6 +54,15 @@ class Job(ABC):
     def __post_init__(self) -> None:
         self.family = _family(self.stage, self.version, self.origin)
         self.key = self.family + _hash(self.seed, self.inputs())
+
+    @property
+    def gpu(self) -> "Stacking | None":
+        return None
+
+    @property
+    def members(self) -> "Sequence[Job]":
+        """The jobs that this one does."""
+        return [self]
 
     def inputs(self) -> object:
         """What the output depends on besides the origin and the seed, as values whose `repr` is exact."""

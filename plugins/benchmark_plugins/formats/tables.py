@@ -37,9 +37,13 @@ class CSV(Format):
                 file.seek(0)
                 for _ in range(above):
                     file.readline()
-                options = {"decimal": "," if decimal_comma else "."}
                 frame = pandas.read_csv(
-                    file, sep=separator, skipinitialspace=True, index_col=False, low_memory=False, **options
+                    file,
+                    sep=separator,
+                    skipinitialspace=True,
+                    index_col=False,
+                    low_memory=False,
+                    decimal="," if decimal_comma else ".",
                 )
         except UnicodeError:
             raise InputError("it is not UTF-8 text: save it as CSV UTF-8") from None

@@ -1,20 +1,23 @@
 """The one adapter between the harness and d3rlpy. d3rlpy and torch load only when an agent is built."""
 
+import gc
 import importlib
 import io
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import redirect_stderr
 from dataclasses import asdict, dataclass, replace
+from itertools import chain
 from typing import ClassVar
 
-from benchmark import Array, Dataset, FolderContext, Learner, LearnerContext, Policy, Profile, Shapes
+from benchmark import Array, Dataset, FolderContext, InputError, Learner, LearnerContext, Policy, Profile, Shapes
 from benchmark_plugins.learners.recipe import Recipe
-from benchmark_plugins.learners.replay.toolchain import compiler, target
+from benchmark_plugins.learners.replay.toolchain import compiler, has_cuda, target
 
 SMOKE_UPDATES = 100
 PIXEL_UPDATES, PIXEL_SMOKE_UPDATES, PIXEL_BATCH = 2_000, 5, 32
 PIXEL_RATE = 1e-3
 MOST_STEPS = 100
+WIDEST_STACK = 16  # a short stack is padded, so a wider one would mostly train padding
 DISCRETE_NAMES = {"critic_learning_rate": "learning_rate", "conservative_weight": "alpha"}
 
 
@@ -75,9 +78,31 @@ class D3rlpyLearner(Learner):
         from benchmark_plugins.learners.replay.engine import compile_updates
 
         if not (self._declines(shapes) or shapes.pixels):  # convolutions leave little for a compiler to save
-            compile_updates(
-                self.recipe(context.profile, bool(shapes.choices)), shapes, context.folder, context.progress
-            )
+            compile_updates(self.recipe(context.profile, bool(shapes.choices)), shapes, context.folder)
+
+    def stack_width(self, profile: Profile, memory: int) -> int:
+        """Half the memory is left for the data and for other processes."""
+        if not has_cuda():
+            return 0
+        return min(max(memory // 2 // self.recipe(profile).training_bytes, 1), WIDEST_STACK)
+
+    def fit_many(self, trainings: Iterable[tuple[Dataset, LearnerContext]]) -> list[Policy]:
+        _import_d3rlpy()
+        import torch
+
+        from benchmark_plugins.learners.replay.stack import Stack
+
+        data, context = next(rest := iter(trainings))
+        if context.device == "cuda" and not torch.cuda.is_available():
+            raise InputError("torch cannot reach the GPU: check its driver, or use --device cpu")
+        trainings = chain([(data, context)], rest)
+        try:
+            if data.pixels:
+                return super().fit_many(trainings)
+            return [*Stack(self.recipe(context.profile, data.discrete), trainings).train()]
+        finally:
+            gc.collect()
+            torch.cuda.empty_cache()  # the next stack may go to another worker
 
     def fit(self, data: Dataset, context: LearnerContext) -> Policy:
         _import_d3rlpy()

@@ -19,12 +19,16 @@ from benchmark_plugins.learners.riql import make_robust
 from benchmark_plugins.learners.scaling import Scaling
 
 
+def torch_seed(rng: np.random.Generator) -> int:
+    return int(rng.integers(2**63))
+
+
 @contextmanager
-def seeded(rng: np.random.Generator) -> Iterator[None]:
-    """d3rlpy draws from torch's global generator. Seed that from ours, and put it back afterwards."""
-    with torch.random.fork_rng(devices=[]):
-        torch.default_generator.manual_seed(int(rng.integers(2**63)))
-        yield
+def seeded(rng: np.random.Generator, device: str = "cpu") -> Iterator[torch.Generator]:
+    """d3rlpy draws from the device's global generator. Seed that from ours, and put it back afterwards."""
+    with torch.random.fork_rng(devices=[0] if device == "cuda" else []):
+        generator = torch.cuda.default_generators[0] if device == "cuda" else torch.default_generator
+        yield generator.manual_seed(torch_seed(rng))
 
 
 def configure(recipe: Recipe, observation: tuple[int, ...] = ()) -> Any:
@@ -60,7 +64,9 @@ def _encoder(hidden: list[int], layer_norm: bool, observation: tuple[int, ...]) 
 class Agent(Policy):
     def __init__(self, recipe: Recipe, scaling: Scaling, rng: np.random.Generator, device: str = "cpu") -> None:
         self.recipe, self.scaling, self.rng, self.device = recipe, scaling, rng, device
-        self.algorithm: QLearningAlgoBase[Any, Any] = configure(recipe, scaling.mean.shape).create(device=device)
+        self.algorithm: QLearningAlgoBase[Any, Any] = configure(recipe, scaling.mean.shape).create(
+            device="cuda:0" if device == "cuda" else device
+        )
         with seeded(rng):
             self.algorithm.create_impl(scaling.mean.shape, int(scaling.choices) or len(scaling.action_centre))
         repair(self.algorithm)

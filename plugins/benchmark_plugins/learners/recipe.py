@@ -3,6 +3,9 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+USUAL_SAMPLES = {"CQL": 10, "BEAR": 10, "BCQ": 100}
+COPIES = 3
+
 
 @dataclass(frozen=True)
 class Recipe:
@@ -23,3 +26,10 @@ class Recipe:
     n_step: int = 1
     minimise: bool = False
     robust: bool = False
+
+    @property
+    def training_bytes(self) -> int:
+        """A generous guess at an update's memory: every layer's outputs for every sampled action, a few times over."""
+        samples = self.options.get("n_action_samples", USUAL_SAMPLES.get(self.algorithm, 0))
+        units = sum(map(sum, self.hidden.values())) * self.options.get("n_critics", 2)
+        return 4 * COPIES * self.batch_size * (1 + 3 * samples) * units

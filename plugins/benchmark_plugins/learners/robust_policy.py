@@ -1,6 +1,6 @@
 """The CSDPC paper's proposed robust policy optimisation. The paper gives no design, so this one is ours."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -46,12 +46,21 @@ class RobustPolicy(Learner):
     def prepare(self, shapes: Shapes, context: FolderContext) -> None:
         self._learner.prepare(shapes, context)
 
+    def stack_width(self, profile: Profile, memory: int) -> int:
+        return self._learner.stack_width(profile, memory)
+
     def fit(self, data: Dataset, context: LearnerContext) -> Policy:
+        return self._learner.fit(self._penalised(data, context), context)
+
+    def fit_many(self, trainings: Iterable[tuple[Dataset, LearnerContext]]) -> list[Policy]:
+        return self._learner.fit_many((self._penalised(data, context), context) for data, context in trainings)
+
+    def _penalised(self, data: Dataset, context: LearnerContext) -> Dataset:
         """A window that is twice as uncertain as the usual one loses `penalty` times the rewards' mean size."""
         uncertainty = window_means(disagreement(data, context.rng), data, self.length)
         excess = (uncertainty / (np.median(uncertainty) + 1e-12) - 1).clip(0, MOST_EXCESS)
         rewards = data.rewards - self.penalty * np.abs(data.rewards).mean() * excess
-        return self._learner.fit(replace(data, rewards=rewards.astype(np.float32)), context)
+        return replace(data, rewards=rewards.astype(np.float32))
 
     def restore(self, arrays: Mapping[str, Array]) -> Policy:
         return self._learner.restore(arrays)

@@ -1,8 +1,9 @@
-"""Training one agent. Both engines get the same initial weights, batches and noise."""
+"""Training one agent. Every engine gets the same initial weights, batches and noise."""
 
 import io
+from collections.abc import Mapping
 from dataclasses import replace
-from typing import Protocol
+from typing import NamedTuple, Protocol, Self
 
 import numpy as np
 import torch
@@ -46,29 +47,51 @@ class Plain:
         self.algorithm.impl.load_model(io.BytesIO(saved.tobytes()))
 
 
+class Pupil(NamedTuple):
+    """An agent in training, with the random streams that it has on any engine."""
+
+    agent: Agent
+    context: LearnerContext
+    rows_rng: np.random.Generator
+    noise_rng: np.random.Generator
+
+    @classmethod
+    def enrol(cls, recipe: Recipe, data: Dataset, context: LearnerContext, device: str) -> tuple[Self, Dataset]:
+        """With the data as it is to be learned."""
+        weights_rng, rows_rng, noise_rng = context.rng.spawn(3)
+        if recipe.minimise:
+            data = replace(data, rewards=-data.rewards)
+        agent = Agent(recipe, Scaling.fit(data, recipe.reward_level), weights_rng, device)
+        return cls(agent, context, rows_rng, noise_rng), data
+
+    def draw_rows(self, done: int, count: int) -> Array:
+        """The next few batches. floor(u·N) lets agents on datasets of nearly the same size see nearly the same rows."""
+        recipe = self.agent.recipe
+        shares = self.rows_rng.random((min(BATCHES_AT_ONCE, recipe.updates - done), recipe.batch_size))
+        return (shares * count).astype(np.int64)
+
+    def save(self, done: int, engine: Array, noise: torch.Generator) -> None:
+        self.context.checkpoint.save({"done": np.array(done), "engine": engine, "noise": noise.get_state().numpy()})
+
+    def resume(self, saved: Mapping[str, Array], noise: torch.Generator) -> int:
+        noise.set_state(torch.from_numpy(saved["noise"]))
+        self.rows_rng.bit_generator.advance(int(saved["done"]) * self.agent.recipe.batch_size)  # type: ignore[attr-defined]
+        return int(saved["done"])
+
+
 def train(recipe: Recipe, data: Dataset, context: LearnerContext) -> Agent:
-    weights_rng, rows_rng, noise_rng = context.rng.spawn(3)
-    if recipe.minimise:
-        data = replace(data, rewards=-data.rewards)
-    agent = Agent(recipe, Scaling.fit(data, recipe.reward_level), weights_rng, context.device)
+    pupil, data = Pupil.enrol(recipe, data, context, context.device)
+    agent, resumed = pupil.agent, 0
     engine: Engine = Replay(agent, context.prepared) if context.prepared and not data.pixels else Plain(agent)
-    with seeded(noise_rng):
-        resumed = 0
+    with seeded(pupil.noise_rng, context.device) as noise:
         if saved := context.checkpoint.load():
-            resumed = int(saved["done"])
             engine.load(saved["engine"])
-            torch.set_rng_state(torch.from_numpy(saved["noise"]))
-            rows_rng.bit_generator.advance(resumed * recipe.batch_size)  # type: ignore[attr-defined]
+            resumed = pupil.resume(saved, noise)
         for done in range(resumed, recipe.updates, BATCHES_AT_ONCE):
             context.progress(done / recipe.updates)
             if context.checkpoint.due:
-                noise = torch.get_rng_state().numpy()
-                context.checkpoint.save({"done": np.array(done), "engine": engine.save(), "noise": noise})
-            # floor(u·N), so that agents on datasets of nearly the same size see nearly the same rows
-            shares = rows_rng.random((min(BATCHES_AT_ONCE, recipe.updates - done), recipe.batch_size))
-            batches = agent.scaling.batch(
-                data, (shares * len(data)).astype(np.int64), recipe.n_step, agent.algorithm.gamma
-            )
+                pupil.save(done, engine.save(), noise)
+            batches = agent.scaling.batch(data, pupil.draw_rows(done, len(data)), recipe.n_step, agent.algorithm.gamma)
             for step, batch in enumerate(map(Batch, *batches), start=done):
                 engine.update(step, batch)
     engine.save()

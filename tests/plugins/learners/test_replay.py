@@ -42,7 +42,7 @@ def test_the_replay_follows_plain_d3rlpy_whatever_trained_before_it(learner, tmp
     recipe = replace(
         recipe, updates=8, n_step=2 if learner == "td3+bc" else 1, options=recipe.options | EVERY_PATH.get(learner, {})
     )
-    compile_updates(recipe, Shapes((5,), (3,)), folder, lambda done: None)
+    compile_updates(recipe, Shapes((5,), (3,)), folder)
     assert len(list(folder.glob("*.so"))) == (2 if learner in ("bear", "bcq", "td3+bc") else 1)
 
     start = weights(replace(recipe, updates=0), None)
@@ -77,7 +77,7 @@ def test_the_discrete_replay_follows_plain_d3rlpy(learner, tmp_path):
     recipe = replace(
         recipe, updates=8, options=recipe.options | ({} if learner == "bc" else {"target_update_interval": 3})
     )
-    compile_updates(recipe, Shapes.of(data), tmp_path, lambda done: None)
+    compile_updates(recipe, Shapes.of(data), tmp_path)
     start = weights(replace(recipe, updates=0), None, data)
     plain, replayed = weights(recipe, None, data), weights(recipe, tmp_path, data)
     for name in plain:

@@ -2,9 +2,9 @@
 
 import json
 import shutil
-from collections.abc import Callable
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import torch
@@ -15,6 +15,9 @@ from benchmark_plugins.learners.recipe import Recipe
 from benchmark_plugins.learners.replay.state import State
 from benchmark_plugins.learners.replay.toolchain import compiler
 from benchmark_plugins.learners.scaling import Batch, Scaling
+
+if TYPE_CHECKING:
+    from benchmark_plugins.learners.replay.recording import Recording
 
 OPTIONS = {
     "compile_threads": 1,
@@ -36,18 +39,19 @@ def branch(config: Any, step: int) -> str:
     return "critic" if step % getattr(config, "update_actor_interval", 1) else "full"
 
 
-def compile_updates(recipe: Recipe, shapes: Shapes, folder: Path, progress: Callable[[float], None]) -> None:
-    """Leave in `folder` a library for each branch, and a list of the random draws that it takes."""
-    from torch._inductor.utils import fresh_cache
-
+def record_branches(recipe: Recipe, shapes: Shapes) -> "Iterator[tuple[str, Recording]]":
     from benchmark_plugins.learners.replay.recording import record
 
     config = configure(recipe)
-    steps = {branch(config, step): step for step in range(recipe.updates)}
-    for done, (name, step) in enumerate(steps.items()):
-        progress(done / len(steps))
-        blank = Agent(recipe, Scaling.identity(shapes), np.random.default_rng(0))
-        graph, inputs, draws = record(blank, step)
+    for name, step in {branch(config, step): step for step in range(recipe.updates)}.items():
+        yield name, record(Agent(recipe, Scaling.identity(shapes), np.random.default_rng(0)), step)
+
+
+def compile_updates(recipe: Recipe, shapes: Shapes, folder: Path) -> None:
+    """Leave in `folder` a library for each branch, and a list of the random draws that it takes."""
+    from torch._inductor.utils import fresh_cache
+
+    for name, (graph, inputs, draws) in record_branches(recipe, shapes):
         with fresh_cache(dir=str(folder)):
             library = torch._inductor.aot_compile(graph, inputs, options=OPTIONS | {"cpp.cxx": (compiler(),)})
             shutil.copy(str(library), folder / f"{name}.so")

@@ -1,10 +1,11 @@
-"""Whether this machine can compile, found without loading torch."""
+"""Whether this machine can compile or use CUDA, found without loading torch."""
 
 import hashlib
 import logging
 import os
 import subprocess
 from functools import cache
+from importlib.metadata import version
 
 log = logging.getLogger("benchmark")
 
@@ -26,3 +27,10 @@ def target(command: str) -> str | None:
         )
         return None
     return hashlib.sha256(b"\n".join(sorted(listed.splitlines()))).hexdigest()[:8]
+
+
+@cache
+def has_cuda() -> bool:
+    if cpu_only := version("torch").endswith("+cpu"):
+        log.warning("There is a GPU, and this build of torch cannot use it. Install a CUDA build to train there.")
+    return not cpu_only

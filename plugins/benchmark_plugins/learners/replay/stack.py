@@ -1,0 +1,116 @@
+"""Training several agents as one, on a GPU: the recorded update is mapped over them and replayed as a CUDA graph."""
+
+from collections.abc import Callable, Iterable
+
+import numpy as np
+import torch
+from torch.fx import GraphModule
+
+from benchmark import Dataset, LearnerContext, Shapes
+from benchmark_plugins.learners.agent import Agent, torch_seed
+from benchmark_plugins.learners.recipe import Recipe
+from benchmark_plugins.learners.replay.engine import branch, record_branches
+from benchmark_plugins.learners.replay.pool import Pool
+from benchmark_plugins.learners.replay.recording import Recording
+from benchmark_plugins.learners.replay.state import State
+from benchmark_plugins.learners.training import BATCHES_AT_ONCE, Pupil
+
+WARM_UP = 3
+
+
+class Stack:
+    """A short stack is padded with copies of its first agent, so that no result depends on how many others there were.
+
+    Every tensor stays in one place, which is what a CUDA graph needs.
+    """
+
+    def __init__(self, recipe: Recipe, trainings: Iterable[tuple[Dataset, LearnerContext]]) -> None:
+        self.recipe, self.pupils = recipe, list[Pupil]()
+        for given, context in trainings:
+            pupil, data = Pupil.enrol(recipe, given, context, "cpu")
+            if not self.pupils:
+                self.pool, shapes = Pool(recipe.n_step, pupil.agent.algorithm.gamma), Shapes.of(data)
+            self.pupils.append(pupil)
+            self.pool.add(data, pupil.agent.scaling)
+        self.device, self.states = context.device, [State(pupil.agent) for pupil in self.pupils]
+        self.places = [*range(len(self.pupils)), *[0] * (context.stack - len(self.pupils))]
+        self.pool.send(self.device, self.places)
+        self.vectors = torch.stack([self.states[place].read() for place in self.places]).to(self.device)
+        self.rows = torch.zeros(len(self.places), recipe.batch_size, dtype=torch.int64, device=self.device)
+        self.updates = {name: self._update(recording) for name, recording in record_branches(recipe, shapes)}
+
+    def train(self) -> list[Agent]:
+        self.generators = [
+            torch.Generator(self.device).manual_seed(torch_seed(pupil.noise_rng)) for pupil in self.pupils
+        ]
+        context, config = self.pupils[0].context, self.pupils[0].agent.algorithm.config
+        for done in range(self._resume(), self.recipe.updates, BATCHES_AT_ONCE):
+            context.progress(done / self.recipe.updates)
+            if context.checkpoint.due:
+                self._save(done)
+            drawn = [pupil.draw_rows(done, count) for pupil, count in zip(self.pupils, self.pool.lengths, strict=True)]
+            batches = torch.from_numpy(np.stack(drawn, axis=1)[:, self.places]).to(self.device)
+            for step, rows in enumerate(batches, start=done):
+                self.rows.copy_(rows)
+                self.updates[branch(config, step)]()
+        for state, vector in zip(self.states, self.vectors.cpu(), strict=False):
+            state.write(vector)
+        return [pupil.agent for pupil in self.pupils]
+
+    def _update(self, recording: Recording) -> Callable[[], None]:
+        mapped = torch.func.vmap(_moved(recording.graph, self.device))
+        noise = [torch.zeros(len(self.places), *draw.shape, device=self.device) for draw in recording.draws]
+
+        @torch.no_grad()
+        def compute() -> None:
+            self.vectors.copy_(mapped(self.vectors, *self.pool.batches(self.rows), *noise)[0])
+
+        replay = self._captured(compute) if self.device == "cuda" else compute
+        fills = [
+            (getattr(tensor[place], draw.method), draw.arguments, place)
+            for tensor, draw in zip(noise, recording.draws, strict=True)
+            for place in range(len(self.pupils))
+        ]
+
+        def update() -> None:
+            for fill, arguments, place in fills:
+                fill(*arguments, generator=self.generators[place])
+            replay()
+
+        return update
+
+    def _captured(self, compute: Callable[[], None]) -> Callable[[], None]:
+        """CUDA wants a few runs on a side stream first. What they learn is undone."""
+        before, side, graph = self.vectors.clone(), torch.cuda.Stream(), torch.cuda.CUDAGraph()
+        side.wait_stream(torch.cuda.current_stream())
+        with torch.cuda.stream(side):
+            for _ in range(WARM_UP):
+                compute()
+        torch.cuda.current_stream().wait_stream(side)
+        with torch.cuda.graph(graph):
+            compute()
+        self.vectors.copy_(before)
+        return graph.replay
+
+    def _save(self, done: int) -> None:
+        for pupil, vector, generator in zip(self.pupils, self.vectors.cpu(), self.generators, strict=False):
+            pupil.save(done, vector.numpy(), generator)
+
+    def _resume(self) -> int:
+        """Each agent has its own checkpoint. A stack goes on from them only if all stopped at the same update."""
+        saved = [pupil.context.checkpoint.load() for pupil in self.pupils]
+        if not all(saved) or len({int(each["done"]) for each in saved}) > 1:
+            return 0
+        for place, (pupil, each) in enumerate(zip(self.pupils, saved, strict=True)):
+            self.vectors[place] = torch.from_numpy(each["engine"])
+            done = pupil.resume(each, self.generators[place])
+        return done
+
+
+def _moved(module: GraphModule, device: str) -> GraphModule:
+    """A recording names the device of the tensors that it makes."""
+    for node in module.graph.nodes:
+        if "device" in node.kwargs:
+            node.update_kwarg("device", torch.device(device))
+    module.recompile()
+    return module.to(device)
