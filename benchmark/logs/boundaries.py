@@ -68,6 +68,8 @@ def find_boundaries(marks: Mapping[str, Array], jumps: Array, horizon: int | Non
 def _counted_ends(marks: Mapping[str, Array], flagged: Array) -> Array:
     """From the episode's id, or else from a step counter that starts again."""
     steps, ids = marks.get("step"), marks.get("episode")
+    if steps is None and ids is None:
+        return flagged
     back = ~flagged & (False if steps is None else np.append(steps[1:] <= steps[:-1], False))
     if ids is None:
         ends = back if steps is None else back & np.append(steps[1:] == steps.min(), False)

@@ -10,6 +10,7 @@ from benchmark.errors import InputError
 from benchmark.logs.names import FLAGS, VECTORS
 
 TRUTH = {"true": 1, "false": 0, "yes": 1, "no": 0}
+ROWS_AT_ONCE = 4_000
 
 
 def join_columns(name: str, columns: list[str], table: Mapping[str, Array]) -> Array:
@@ -20,7 +21,13 @@ def join_columns(name: str, columns: list[str], table: Mapping[str, Array]) -> A
         raise InputError(
             f"{', '.join(columns)} cannot be joined as the {name}: give one column, or several of one length"
         )
-    return np.hstack([part.reshape(len(part), -1) for part in parts])
+    # In blocks that stay in the processor's cache, since each column is scattered over all of the result.
+    parts = [part.reshape(len(part), -1).T for part in parts]
+    joined = np.empty((parts[0].shape[1], sum(map(len, parts))), np.result_type(*parts))
+    for first in range(0, len(joined), ROWS_AT_ONCE):
+        block = slice(first, first + ROWS_AT_ONCE)
+        joined[block] = np.concatenate([part[:, block] for part in parts]).T
+    return joined
 
 
 def _numbers(column: str, values: Array) -> Array:
@@ -54,6 +61,8 @@ def as_mark(name: str, values: Array) -> Array:
     if values.size != len(values):
         raise InputError(f"the {name} have shape {values.shape}: give one for each step, with episodes end to end")
     values = values.ravel()
+    if values.dtype == bool:
+        return values
     odd = (values != 0) & (values != 1) if name in FLAGS else values != values
     if odd.any():
         advice = "write 0 or 1" if name in FLAGS else "fill it in"

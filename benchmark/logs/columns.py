@@ -181,7 +181,7 @@ def _jumps(observations: Array, following: Array) -> Array:
         raise InputError(
             f"the observations have shape {observations.shape}, and the next ones {following.shape}: match them"
         )
-    jumps, rows = np.zeros(len(following), bool), max(2**20 // observations[0].size, 1)
+    jumps, rows = np.zeros(len(following), bool), max(2**18 // observations[0].size, 1)
     kind = None if following.dtype == observations.dtype else np.float32
     for first in range(0, len(jumps) - 1, rows):
         after = np.asarray(observations[first + 1 : first + 1 + rows], kind)

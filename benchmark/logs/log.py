@@ -12,6 +12,7 @@ from benchmark.edit import Edit, values_at
 from benchmark.errors import InputError
 
 MOST_BYTES = 8 * 10**9
+FOLD = 128
 
 
 @dataclass(frozen=True)
@@ -45,10 +46,11 @@ class Log:
         floats = {name: values for name, values in self.stored.arrays().items() if values.dtype.kind == "f"}
         with np.errstate(over="ignore"):
             data = replace(self.stored, **{name: floats[name].astype(np.float32, copy=False) for name in floats})
-        _check_finite("observations", data.stored_observations, data.observation_index)
-        _check_finite("next observations", data.stored_observations, data.next_index)
-        _check_finite("actions", data.actions, slice(None))
-        _check_finite("rewards", data.rewards, slice(None))
+        _check_finite(
+            data.stored_observations, {"observations": data.observation_index, "next observations": data.next_index}
+        )
+        _check_finite(data.actions, {"actions": slice(None)})
+        _check_finite(data.rewards, {"rewards": slice(None)})
         return data
 
     @classmethod
@@ -110,14 +112,25 @@ def assemble(
     )
 
 
-def _check_finite(name: str, values: Array, rows: Array | slice) -> None:
-    if values.dtype.kind != "f" or np.isfinite([values.min(), values.max()]).all():
+def _check_finite(values: Array, uses: Mapping[str, Array | slice]) -> None:
+    # One quick pass clears nearly all data. A sum that overflows only leads to the exact check.
+    if values.dtype.kind != "f" or np.isfinite(np.vdot(values, values)):
         return
-    if (broken := ~np.isfinite(values).reshape(len(values), -1).min(axis=1)[rows]).any():
-        raise InputError(
-            f"the {name} hold NaN, infinity or a blank in {broken.sum():,} rows, first in row {broken.argmax()} "
-            "(from 0): repair or drop those rows"
-        )
+    unfit = ~np.isfinite(values).reshape(len(values), -1).min(axis=1)
+    for name, rows in uses.items():
+        if (broken := unfit[rows]).any():
+            raise InputError(
+                f"the {name} hold NaN, infinity or a blank in {broken.sum():,} rows, first in row {broken.argmax()} "
+                "(from 0): repair or drop those rows"
+            )
+
+
+def _extremes(values: Array) -> tuple[Array, Array]:
+    """Of each column. NumPy reduces narrow rows one at a time, so many are first laid side by side."""
+    if whole := len(values) // FOLD * FOLD:
+        folded = values[:whole].reshape(-1, FOLD, *values.shape[1:])
+        values = np.concatenate([folded.min(axis=0), folded.max(axis=0), values[whole:]])
+    return values.min(axis=0), values.max(axis=0)
 
 
 def is_image(observations: Array) -> bool:
@@ -140,7 +153,8 @@ def discrete_actions(actions: Array) -> tuple[Array, Array, Array]:
 def continuous_actions(actions: Array) -> tuple[Array, Array, Array]:
     """With no stated bounds they are ±1, or as far as the data goes beyond that."""
     actions = as_floats(actions).reshape(len(actions), *(actions.shape[1:] or (1,)))
-    reach = np.maximum(np.maximum(actions.max(axis=0), -actions.min(axis=0)), 1)
+    least, most = _extremes(actions)
+    reach = np.maximum(np.maximum(most, -least), 1)
     return actions, -reach, reach
 
 
@@ -149,7 +163,8 @@ def with_bounds(data: Dataset, low: Any, high: Any) -> Dataset:
     low, high = (
         np.where(np.abs(new) < 1e30, new, old) for new, old in ((low, data.action_low), (high, data.action_high))
     )
-    low, high = np.minimum(low, data.actions.min(axis=0)), np.maximum(high, data.actions.max(axis=0))
+    least, most = _extremes(data.actions)
+    low, high = np.minimum(low, least), np.maximum(high, most)
     return replace(data, action_low=low.astype(data.actions.dtype), action_high=high.astype(data.actions.dtype))
 
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection
 from fnmatch import fnmatchcase
+from functools import lru_cache
 
 from benchmark.errors import InputError, unknown
 
@@ -25,6 +26,7 @@ VECTORS = ("observations", "next_observations", "actions")
 FLAGS = ("terminals", "timeouts", "dones", "starts")
 
 
+@lru_cache(maxsize=65_536)
 def plain(name: str) -> str:
     """`Next Obs[3]`, `nextObs3` and `next_obs_3` are one name. So are the singular and the plural."""
     return "".join(
@@ -63,9 +65,10 @@ def _spelt(field: str, spelling: str, names: Collection[str]) -> list[str]:
         return exact
     if field not in VECTORS:
         return []
-    numbered = [(int(match[1]), name) for name in names if (match := re.fullmatch(rf"{stem}(\d+)", plain(name)))]
+    begun = [name for name in names if plain(name).startswith(stem)]
+    numbered = [(int(rest), name) for name in begun if (rest := plain(name).removeprefix(stem)).isdecimal()]
     if len(dict(numbered)) < len(numbered):
         raise InputError(f"two of the {field}' columns have one number: rename one")
     return [name for _, name in sorted(numbered)] or sorted(
-        name for name in names if "/" in name and plain(name.partition("/")[0]) == stem
+        name for name in begun if "/" in name and plain(name.partition("/")[0]) == stem
     )

@@ -31,14 +31,16 @@ class HDF5(Format):
     columns: Columns = Columns()
 
     def read(self, path: Path) -> Log:
-        from benchmark_plugins.formats.hdf5_arrays import read_arrays
+        from benchmark_plugins.formats.hdf5_arrays import mapped, read_arrays
 
         flat_frames: dict[str, Any] = {}
 
         def to_frames(array: Any) -> Array | None:
             if (frames := _carla_frames(array)) is not None:
                 flat_frames[array.name[1:]] = array.dtype
-            return frames
+                return frames
+            # The two are merged into one new array, so reading them first would copy them twice.
+            return mapped(array) if all(name in array.file for name in FRAMES) else None
 
         arrays = read_arrays(path, dict.fromkeys(FRAMES, to_frames))
         if {"columns", "num_episodes"} <= arrays.keys():

@@ -50,6 +50,19 @@ def _read(file: Any, name: str) -> Array:
     return values
 
 
+def mapped(array: Any) -> Array | None:
+    """The array where it lies in its file, if it is stored there as NumPy would hold it."""
+    offset, kind = array.id.get_offset(), array.dtype
+    if (
+        not (offset and array.id.get_storage_size())
+        or kind.kind != "f"
+        or not kind.isnative
+        or array.id.get_type() != h5py.h5t.py_create(kind)
+    ):
+        return None
+    return np.asarray(np.memmap(array.file.filename, kind, "r", offset, array.shape))
+
+
 def read_attributes(path: Path) -> dict[str, dict[str, Any]]:
     with h5py.File(path, "r") as file:
         found = {"/": dict(file.attrs)}
