@@ -36,7 +36,8 @@ def contradicted(data: Dataset, model: Misfit, scores: Scores) -> Array:
 
 def stamped(data: Dataset, model: Misfit, scores: Scores) -> tuple[Array, list[int]]:
     """The rows and columns of a trigger: one exact value that is far commoner than any other, comes singly, and
-    fits badly. Limits, rest and resets also repeat a value, so a column's extremes, zero and first steps do not count.
+    fits badly. Limits, rest and resets also repeat a value, so zero and first steps do not count, and nor does a
+    value that few rows pass: poison may have pushed those over a limit.
     """
     wrong, found = np.zeros(len(data), bool), list[int]()
     if data.pixels:
@@ -45,8 +46,9 @@ def stamped(data: Dataset, model: Misfit, scores: Scores) -> tuple[Array, list[i
     later, usual = np.flatnonzero(data.times), np.median(scores.observations)
     some = data.observation_index[later[:: len(later) // SAMPLED_ROWS + 1]]
     for column in model.columns:
-        values, counts = (each[1:-1] for each in np.unique(flat[some, column], return_counts=True))
-        counts = counts * (values != 0)
+        values, counts = np.unique(flat[some, column], return_counts=True)
+        beyond = np.minimum(counts.cumsum() - counts, len(some) - counts.cumsum())
+        counts = counts * ((values != 0) & (beyond > counts / 2))
         if len(counts) < 2 or counts.max() < max(LEAST_STAMPED, COMMONER * np.partition(counts, -2)[-2]):
             continue
         rows = flat[data.observation_index, column] == values[counts.argmax()]

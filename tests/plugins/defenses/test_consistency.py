@@ -138,3 +138,11 @@ def test_a_stamp_is_found_though_it_sets_the_usual_miss_unless_it_is_zero(value,
     if columns:
         assert f1(edit) > 0.95
         assert benchmark.scan(edit.apply(data()))["columns"] == columns
+
+
+def test_a_limit_is_no_stamp_when_a_few_rows_were_pushed_past_it():
+    observations, rng = data().stored_observations.copy(), np.random.default_rng(0)
+    limit = observations[:, 1].max() + 1
+    observations[rng.choice(len(observations), 200, replace=False), 1] = limit
+    observations[:5, 1] = limit + rng.random(5)
+    assert Consistency().detect(replace(data(), stored_observations=observations), context()).stamp == []
