@@ -2,11 +2,14 @@
 
 import csv
 import re
+import warnings
 from collections import Counter
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice, product
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
 import numpy as np
 
@@ -25,8 +28,6 @@ class CSV(Format):
     columns: Columns = Columns()
 
     def read(self, path: Path) -> Log:
-        import pandas
-
         check_size(path.stat().st_size)
         try:
             with path.open(encoding="utf-8-sig") as file:
@@ -37,14 +38,7 @@ class CSV(Format):
                 file.seek(0)
                 for _ in range(above):
                     file.readline()
-                frame = pandas.read_csv(
-                    file,
-                    sep=separator,
-                    skipinitialspace=True,
-                    index_col=False,
-                    low_memory=False,
-                    decimal="," if decimal_comma else ".",
-                )
+                frame = _parse(file if above else path, separator, "," if decimal_comma else ".")
         except UnicodeError:
             raise InputError("it is not UTF-8 text: save it as CSV UTF-8") from None
         if repeated := [name for name, count in Counter(filter(None, names)).items() if count > 1]:
@@ -53,6 +47,18 @@ class CSV(Format):
             raise InputError("it has a header and no rows: log at least one step")
         frame = frame.dropna(how="all").dropna(axis=1, how="all")
         return self.columns.read({str(name).strip(): frame[name].to_numpy() for name in frame}, untyped=True)
+
+
+def _parse(source: Path | TextIO, separator: str, decimal: str) -> Any:
+    """pandas reads a path in parts, on several cores. A column whose parts differ in type needs it whole."""
+    import pandas
+
+    options = {"sep": separator, "decimal": decimal, "encoding": "utf-8-sig"}
+    read = partial(pandas.read_csv, source, skipinitialspace=True, index_col=False, **options)
+    if isinstance(source, Path):
+        with warnings.catch_warnings(action="error", category=pandas.errors.DtypeWarning), suppress(Warning):
+            return read()
+    return read(low_memory=False)
 
 
 def _find_header(lines: list[str]) -> tuple[str, int, list[str]]:
@@ -81,7 +87,7 @@ class Parquet(Format):
     def read(self, path: Path) -> Log:
         import pyarrow.parquet
 
-        file = pyarrow.parquet.ParquetFile(path)
+        file = pyarrow.parquet.ParquetFile(path, memory_map=True)
         groups = [file.metadata.row_group(group) for group in range(file.num_row_groups)]
         counts = [group.column(column).num_values for group in groups for column in range(group.num_columns)]
         check_size(max(4 * sum(counts), sum(group.total_byte_size for group in groups)))

@@ -334,3 +334,9 @@ def test_a_file_beside_other_metadata_is_not_taken_for_minari():
     Path("data").mkdir()
     Path("data/metadata.json").write_text("{}")
     assert len(load_data(save_hdf5("data/log.h5", FLAT))) == 60
+
+
+def test_an_episode_stays_whole_in_a_long_csv_whose_ids_look_like_numbers_at_first():
+    ids = ["007"] * 400_000 + ["eval"] * 10
+    Path("long.csv").write_text("episode,obs,action,reward\n" + "".join(f"{name},0.5,0.25,1.5\n" for name in ids))
+    assert len(benchmark.load_data("long.csv").returns) == 2
