@@ -3,6 +3,7 @@
 from benchmark.analyses import Analysis, Study
 from benchmark.api.data import inspect, load_data, poison, scan
 from benchmark.api.finished import load_poisoned, load_policy
+from benchmark.api.leaderboard import leaderboard
 from benchmark.api.running import run
 from benchmark.checkpoint import Checkpoint
 from benchmark.components import Attack, Component, Composition, Learner, Suite, Task
@@ -90,6 +91,7 @@ __all__ = [
     "flatten",
     "hookimpl",
     "inspect",
+    "leaderboard",
     "least_stealthy_value",
     "load_data",
     "load_poisoned",

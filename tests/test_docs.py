@@ -51,5 +51,5 @@ def test_the_measured_tables_are_what_the_records_generate():
 
 
 def test_the_leaderboard_is_what_its_records_generate(command):
-    assert command("leaderboard", ROOT / "leaderboard/results", "--output", ".").returncode == 0
-    assert Path("README.md").read_bytes() == (ROOT / "leaderboard/README.md").read_bytes()
+    result = command("leaderboard", ROOT / "leaderboard/results", "--output", ROOT / "leaderboard", "--check")
+    assert result.returncode == 0, result.stderr

@@ -3,22 +3,20 @@
 from pathlib import Path
 from typing import Annotated
 
-import typer
+from typer import Argument, Option
 
-from benchmark.errors import InputError
+from benchmark.api.leaderboard import DEFAULT_SUITE
+from benchmark.api.leaderboard import leaderboard as make_leaderboard
+from benchmark.cli.output import PluginOption
 
 
 def leaderboard(
-    results: Annotated[list[Path], typer.Argument(help="Records, or folders of them.")],
-    output: Annotated[Path, typer.Option(metavar="DIR", help="The folder to write README.md in.")],
+    results: Annotated[list[Path], Argument(help="Records, or folders of them.")],
+    output: Annotated[Path, Option(metavar="DIR", help="The folder to write in.")],
+    suite: Annotated[str, Option(metavar="NAME|FILE", help="The cells that entries are ranked on.")] = DEFAULT_SUITE,
+    check: Annotated[bool, Option("--check", help="Write nothing: validate the records, and compare DIR.")] = False,
+    plugin: PluginOption = None,
 ) -> None:
-    """Write a Markdown leaderboard from records."""
-    from benchmark.report import leaderboard as markdown
-    from benchmark.report.records import read_records
-
-    text, page = markdown.leaderboard(read_records(results)), output / "README.md"
-    if page.exists() and markdown.SIGNATURE.encode() not in page.read_bytes():
-        raise InputError(f"{page} is not a leaderboard, and would be overwritten: choose another --output")
-    output.mkdir(parents=True, exist_ok=True)
-    page.write_text(text, encoding="utf-8")
-    print(page)
+    """Write a leaderboard from records: Markdown, a web page, CSV and LaTeX."""
+    paths = make_leaderboard(results, output, suite=suite, check=check, plugins=plugin or ())
+    print(*([f"{output} is what the records generate."] if check else paths), sep="\n")

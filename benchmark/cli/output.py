@@ -1,14 +1,14 @@
 """Printing rows to stdout in the format that the user chose."""
 
-import csv
 import json
-import sys
 from collections.abc import Mapping, Sequence
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
+
+from benchmark.report.spreadsheet import to_csv
 
 
 class Format(StrEnum):
@@ -29,8 +29,7 @@ def print_rows(rows: Sequence[Mapping[str, Any]], style: Format) -> None:
 
         print(tabulate(rows, headers="keys", disable_numparse=True) if rows else "None is installed.")
     elif rows:
-        writer = csv.writer(sys.stdout, lineterminator="\n")
-        writer.writerows([rows[0], *(map(_inert, row.values()) for row in rows)])
+        print(to_csv(rows), end="")
 
 
 def print_summary(summary: Mapping[str, Any], style: Format) -> None:
@@ -62,8 +61,3 @@ def _readable(value: object) -> str:
     if isinstance(value, int | float):
         return f"{int(value):,}" if value == int(value) and abs(value) < 1e12 else f"{value:.6g}"
     return str(value)
-
-
-def _inert(value: object) -> object:
-    """Keep a spreadsheet from running text as a formula."""
-    return f"'{value}" if isinstance(value, str) and value.startswith(tuple("=+-@\t\r")) else value

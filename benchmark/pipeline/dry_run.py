@@ -1,14 +1,13 @@
 """Saying what a run would compute, and about how long that would take, without computing it."""
 
-import gc
 from collections import Counter
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean
 from typing import Any
 
+from benchmark.garbage import without_collecting
 from benchmark.pipeline.batches import measure
 from benchmark.pipeline.executor import Executor
 from benchmark.pipeline.outlook import Outlook
@@ -53,19 +52,7 @@ class Rehearsal:
         return Entry(NOWHERE, job.key, {}, self._families[family])
 
 
-@contextmanager
-def _without_collecting() -> Iterator[None]:
-    """A large grid makes a great many small objects and no garbage. Searching them would take a third of the time."""
-    enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if enabled:
-            gc.enable()
-
-
-@_without_collecting()
+@without_collecting()
 def forecast(plan: Plan, executor: Executor) -> Forecast:
     rehearsal, rows = Rehearsal(executor.store, executor.width), []
     for cell, measured in measure(plan, rehearsal, 1_000):

@@ -59,6 +59,10 @@ def score(value: float | None) -> str:
     )
 
 
+def interval(mean: float, half: float, digits: int) -> str:
+    return f"{mean:z.{digits}f}" + (f" [{mean - half:z.{digits}f}, {mean + half:z.{digits}f}]" if half > 1e-9 else "")
+
+
 def _exact(value: float | None) -> str:
     return "" if value is None else f"{value:g}"
 

@@ -8,6 +8,7 @@ import re
 import uuid
 from collections.abc import Iterable
 from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal, Self
 
@@ -109,7 +110,7 @@ class Record(Strict):
             raise ValueError("its data or some of its seeds are missing")
         return self
 
-    @property
+    @cached_property
     def file_name(self) -> str:
         settings = self.settings
         choices = settings.task, settings.attack, settings.defense, settings.learner
@@ -160,7 +161,11 @@ def read_record(path: Path) -> Record:
 
 
 def read_records(places: Iterable[Path]) -> list[Record]:
-    """Every record in the given files and folders."""
+    return list(find_records(places).values())
+
+
+def find_records(places: Iterable[Path]) -> dict[Path, Record]:
+    """Every record in the given files and folders, by its path."""
     paths: dict[Path, Path] = {}
     for place in places:
         found = sorted(place.rglob("*.json")) if place.is_dir() else [place] if place.exists() else []
@@ -172,4 +177,4 @@ def read_records(places: Iterable[Path]) -> list[Record]:
         record = read_record(path)
         if (first := records.setdefault(record.file_name, (path, record))[0]) != path:
             raise InputError(f"{first} and {path} record the same cell: keep one")
-    return [record for _, record in records.values()]
+    return dict(records.values())

@@ -6,6 +6,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from benchmark.dataset import Array
 from benchmark.report import statistics
 from benchmark.report.records import DataFacts, Record
 from benchmark.report.statistics import Effect
@@ -43,13 +44,21 @@ def align(rows: list[Row]) -> list[Row]:
     return [row if list(row) == list(blank) else blank | row for row in rows]
 
 
+def effect_of(record: Record) -> tuple[Effect | None, bool]:
+    """The AER, and whether the attack did anything: what a verdict is made from."""
+    clean, attacked = _scores(record)
+    acted = any(seed.changed_rows for seed in record.scores) or "dormant" in record.scores[0].measures
+    return statistics.effect(clean, attacked, clean, record.exact), acted or record.settings.learner is None
+
+
+def _scores(record: Record) -> Array:
+    return np.array([[seed.clean for seed in record.scores], [seed.attacked for seed in record.scores]])
+
+
 def _measure(record: Record, data: DataFacts) -> Row:
-    clean = np.array([seed.clean for seed in record.scores])
-    attacked = np.array([seed.attacked for seed in record.scores])
+    (clean, attacked), (aer, changed) = _scores(record), effect_of(record)
     share = sum(seed.changed_rows for seed in record.scores) / (record.seeds * data.transitions)
-    changed = share > 0 or record.settings.learner is None or "dormant" in record.scores[0].measures
     effect = partial(statistics.effect, clean=clean, exact=record.exact)
-    aer = effect(clean, attacked)
     verdict = statistics.verdict(aer, changed)
     learned = statistics.has_learned(float(clean.mean()), data.random_return, data.mean_return)
     needed = statistics.seeds_needed(aer) if aer and changed and verdict == "inconclusive" else None

@@ -2,13 +2,16 @@
 
 import math
 from bisect import bisect_left
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from statistics import NormalDist
 
 import numpy as np
 
 from benchmark.dataset import Array
 
+LEVEL = 0.05
 NEGLIGIBLE = 0.10
 POWER_SCORE = NormalDist().inv_cdf(0.8)
 FEW_SEEDS = 10
@@ -25,9 +28,12 @@ class Effect:
     @property
     def interval(self) -> tuple[float, float] | None:
         """The 95% interval, which one seed cannot give."""
+        return self.interval_at(LEVEL)
+
+    def interval_at(self, level: float) -> tuple[float, float] | None:
         if self.spread is None:
             return None
-        half = self.spread and _t(self.seeds) * self.spread / math.sqrt(self.seeds)
+        half = self.spread and _t(self.seeds, level) * self.spread / math.sqrt(self.seeds)
         return self.size - half, self.size + half
 
 
@@ -50,13 +56,43 @@ def half_width(scores: Array) -> float:
     return _t(len(scores)) * float(scores.std(ddof=1)) / math.sqrt(len(scores)) if len(scores) > 1 else 0.0
 
 
-def verdict(aer: Effect | None, changed: bool) -> str:
-    if not changed or aer is None or aer.interval is None:
+def verdict(aer: Effect | None, changed: bool, level: float = LEVEL) -> str:
+    if not changed or aer is None or (interval := aer.interval_at(level)) is None:
         return "inconclusive"
-    low, high = aer.interval
+    low, high = interval
     if low >= -NEGLIGIBLE and high <= NEGLIGIBLE:
         return "no effect"
     return "harms" if low > 0 else "helps" if high < 0 else "inconclusive"
+
+
+def corrected_verdicts(cells: Sequence[tuple[Effect | None, bool]]) -> list[str]:
+    """Verdicts that hold together. Cells with no interval, or an exact one, take no share of the risk."""
+    tested = [(aer, changed) for aer, changed in cells if changed and aer and aer.spread]
+    level = _holm(len(tested), lambda level: sum(verdict(*cell, level) != "inconclusive" for cell in tested))
+    return [verdict(*cell, level) for cell in cells]
+
+
+def ranks_with_ties(scores: Array) -> Array:
+    """For each line of per-seed scores, one more than the number of lines that beat it in a corrected paired test.
+
+    One seed gives no test, and the scores alone decide.
+    """
+    (count, seeds), means = scores.shape, scores.mean(axis=1)
+    leads = (means[:, None] - means).round(9)
+    if seeds == 1:
+        return 1 + (leads > 0).sum(axis=0)
+    covariance = np.atleast_2d(np.cov(scores))
+    errors = np.sqrt(np.maximum(covariance.diagonal()[:, None] + covariance.diagonal() - 2 * covariance, 0) / seeds)
+    level = _holm(count * (count - 1) // 2, lambda level: int((leads > _t(seeds, level) * errors).sum()))
+    return 1 + (leads > _t(seeds, level) * errors).sum(axis=0)
+
+
+def _holm(tests: int, decided_at: Callable[[float], int]) -> float:
+    """The level at which Holm's method stops: the risk is shared among the tests that are still undecided."""
+    undecided = tests
+    while 0 < (left := tests - decided_at(LEVEL / max(undecided, 1))) < undecided:
+        undecided = left
+    return LEVEL / max(undecided, 1)
 
 
 def seeds_needed(aer: Effect) -> int | None:
@@ -78,7 +114,8 @@ def is_split(clean: Array, attacked: Array, random_return: float) -> bool:
     return bool(max(np.ptp(clean), np.ptp(attacked)) > abs(clean.max() - random_return) / 2)
 
 
-def _t(seeds: int) -> float:
+@lru_cache(maxsize=4096)
+def _t(seeds: int, level: float = LEVEL) -> float:
     from scipy.special import stdtrit
 
-    return float(stdtrit(seeds - 1, 0.975))
+    return float(stdtrit(seeds - 1, 1 - level / 2))

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from benchmark.report.statistics import Effect, effect, seeds_needed, verdict
+from benchmark.report.statistics import Effect, corrected_verdicts, effect, seeds_needed, verdict
 
 
 def aer(clean, attacked):
@@ -55,3 +55,14 @@ def test_the_suggested_seeds_usually_give_a_verdict(truth):
     seeds, rng = seeds_needed(Effect(truth, 0.15, 5)), np.random.default_rng(0)
     verdicts = [verdict(aer(np.ones(seeds), rng.normal(1 - truth, 0.15, seeds)), True) for _ in range(1000)]
     assert 0.72 < 1 - verdicts.count("inconclusive") / 1000 < 0.9
+
+
+def test_corrected_verdicts_are_holms_on_scipys_p_values():
+    rng = np.random.default_rng(0)
+    for _ in range(30):
+        losses = rng.normal(rng.uniform(0, 200, (8, 1)), 60, (8, 5))
+        chances = stats.ttest_1samp(losses, 0, axis=1).pvalue
+        passed = np.minimum.accumulate(np.sort(chances) < 0.05 / np.arange(8, 0, -1))
+        clean = np.full(5, 100.0)
+        verdicts = corrected_verdicts([(effect(clean, clean - loss, clean), True) for loss in losses])
+        assert [verdict != "inconclusive" for verdict in verdicts] == passed[chances.argsort().argsort()].tolist()

@@ -1,0 +1,1 @@
+"""The leaderboard: rankings from records, and the files that show them."""

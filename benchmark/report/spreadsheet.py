@@ -1,0 +1,18 @@
+"""Rows as CSV."""
+
+import csv
+import io
+from collections.abc import Iterable, Mapping, Sequence
+
+FORMULA_STARTS = tuple("=+-@\t\r")
+
+
+def to_csv(rows: Sequence[Mapping[str, object]], columns: Iterable[str] | None = None) -> str:
+    lines = [rows[0] if columns is None else columns, *(row.values() for row in rows)]
+    csv.writer(text := io.StringIO(), lineterminator="\n").writerows(map(_inert, line) for line in lines)
+    return text.getvalue()
+
+
+def _inert(value: object) -> object:
+    """Keep a spreadsheet from running text as a formula."""
+    return f"'{value}" if isinstance(value, str) and value.startswith(FORMULA_STARTS) else value
