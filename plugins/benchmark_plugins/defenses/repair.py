@@ -7,6 +7,7 @@ from benchmark_plugins.defenses.dynamics import Regression, sample
 from benchmark_plugins.defenses.misfit import Steps
 
 MOST_COLUMNS = 64
+MOVED = 0.3
 ENTRIES_AT_ONCE = 4_000_000
 
 
@@ -37,7 +38,8 @@ def repair_long_runs(
 def _corrections(steps: Steps, rows: Array, model: Regression) -> Array:
     """Least squares on the whitened misses of every step into or out of `rows`.
 
-    Clean rows on either side hold a run in place. So does a prior that no value moved by much more than the usual miss.
+    Clean rows on either side hold a run in place. So does a prior that each value moved by a share of the usual miss,
+    and by less in a smaller state: a bound that is relative leaves an episode's start, at rest, almost as it was.
     """
     from scipy import sparse
     from scipy.sparse.linalg import splu
@@ -57,6 +59,8 @@ def _corrections(steps: Steps, rows: Array, model: Regression) -> Array:
     whitening = model.whitening.astype(np.float64)
     jacobian = sparse.kron(picking(np.where(data.ends[touched], -1, touched + 1)), whitening.T, "csr")
     jacobian -= sparse.kron(picking(touched), (carried @ whitening).T, "csr")
-    prior = sparse.eye_array(len(rows) * width) / (np.median(np.abs(misses)) ** 2 + 1e-12)
+    sizes = np.abs(steps.states[data.observation_index[rows]]).max(axis=1).astype(np.float64)
+    moved = MOVED * np.median(np.abs(misses)) * sizes / (np.median(sizes) + 1e-12)
+    prior = sparse.diags_array(np.repeat(1 / (moved**2 + 1e-12), width))
     solve = splu((jacobian.T @ jacobian + prior).tocsc(), "NATURAL", 0).solve
     return -solve(jacobian.T @ (misses @ whitening).ravel()).reshape(-1, width)
