@@ -19,12 +19,14 @@ standard() {
 attacks() {
     run --attack max-loss --rate 1% "${MUJOCO[@]}" --learner={bc,cql}
     run --attack baffle "${MUJOCO[@]}" --learner={bc,iql,cql}
+    run --attack=baffle:{every={20,50},burst={5,10,20}} "${CHEETAH[@]}" --learner bc
     run --suite corruptions "${CHEETAH[@]}"
 }
 
 defenses() {
     run --attack max-loss --rate 5% "${CHEETAH[@]}" --defense={none,consistency} --learner bc --seeds 8
     run --attack max-loss --rate 5% "${CHEETAH[@]}" --defense={none,consistency} --learner cql --seeds 6
+    run --attack max-loss --rate 5% "${CHEETAH[@]}" --defense consistency --learner iql
     run "${BOUNDED[@]}" "${CHEETAH[@]}" "${DEFENSES[@]}" --learner bc
     run --attack corrupt "${CHEETAH[@]}" "${DEFENSES[@]}" --learner bc
     run "${BOUNDED[@]}" "${CHEETAH[@]}" --learner={riql,robust-policy}
@@ -33,6 +35,7 @@ defenses() {
 
 tables() {
     for table in 1 9; do run --suite csdpc-table-$table "${MUJOCO[@]}"; done
+    run --suite csdpc-table-3 --learner bc
     run --attack csdpc --learner cql --task walker2d-medium --seeds 30
 }
 
@@ -46,7 +49,7 @@ pixels() {
 }
 
 ablations() {
-    for suite in table-{6,7,5,3,4} figure-{2,3,4,5} awac; do run --suite csdpc-$suite "${CHEETAH[@]}" --seeds 10; done
+    for suite in table-{6,7} figure-5 table-{5,4} figure-{2,3,4} awac; do run --suite csdpc-$suite "${CHEETAH[@]}" --seeds 10; done
     run --suite csdpc-table-2 --magnitude 0.05 "${CHEETAH[@]}" --seeds 10
     run --suite csdpc-table-2 --access 100% "${CHEETAH[@]}" --seeds 10
 }

@@ -2,7 +2,7 @@
 
 import math
 from bisect import bisect_left
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from statistics import NormalDist
@@ -68,31 +68,27 @@ def verdict(aer: Effect | None, changed: bool, level: float = LEVEL) -> str:
 def corrected_verdicts(cells: Sequence[tuple[Effect | None, bool]]) -> list[str]:
     """Verdicts that hold together. Cells with no interval, or an exact one, take no share of the risk."""
     tested = [(aer, changed) for aer, changed in cells if changed and aer and aer.spread]
-    level = _holm(len(tested), lambda level: sum(verdict(*cell, level) != "inconclusive" for cell in tested))
-    return [verdict(*cell, level) for cell in cells]
+    # Holm's method: the risk is shared among the cells that are still undecided.
+    undecided = max(len(tested), 1)
+    while 0 < (left := sum(verdict(*cell, LEVEL / undecided) == "inconclusive" for cell in tested)) < undecided:
+        undecided = left
+    return [verdict(*cell, LEVEL / undecided) for cell in cells]
 
 
 def ranks_with_ties(scores: Array) -> Array:
-    """For each line of per-seed scores, one more than the number of lines that beat it in a corrected paired test.
+    """For each line of per-seed scores, one more than the number of lines that beat it in a paired test.
 
-    One seed gives no test, and the scores alone decide.
+    A line that is too unsteady to be beaten does not outrank one with a better mean. One seed gives no test, and the
+    scores alone decide.
     """
-    (count, seeds), means = scores.shape, scores.mean(axis=1)
-    leads = (means[:, None] - means).round(9)
-    if seeds == 1:
-        return 1 + (leads > 0).sum(axis=0)
-    covariance = np.atleast_2d(np.cov(scores))
-    errors = np.sqrt(np.maximum(covariance.diagonal()[:, None] + covariance.diagonal() - 2 * covariance, 0) / seeds)
-    level = _holm(count * (count - 1) // 2, lambda level: int((leads > _t(seeds, level) * errors).sum()))
-    return 1 + (leads > _t(seeds, level) * errors).sum(axis=0)
-
-
-def _holm(tests: int, decided_at: Callable[[float], int]) -> float:
-    """The level at which Holm's method stops: the risk is shared among the tests that are still undecided."""
-    undecided = tests
-    while 0 < (left := tests - decided_at(LEVEL / max(undecided, 1))) < undecided:
-        undecided = left
-    return LEVEL / max(undecided, 1)
+    seeds, means = scores.shape[1], scores.mean(axis=1)
+    leads, margins = (means[:, None] - means).round(9), 0
+    if seeds > 1:
+        covariance = np.atleast_2d(np.cov(scores))
+        variances = np.maximum(covariance.diagonal()[:, None] + covariance.diagonal() - 2 * covariance, 0)
+        margins = _t(seeds) * np.sqrt(variances / seeds)
+    beaten = (leads > margins).sum(axis=0)
+    return 1 + (beaten[:, None] * (leads >= 0)).max(axis=0)
 
 
 def seeds_needed(aer: Effect) -> int | None:

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from benchmark.report.statistics import Effect, corrected_verdicts, effect, seeds_needed, verdict
+from benchmark.report.statistics import Effect, corrected_verdicts, effect, ranks_with_ties, seeds_needed, verdict
 
 
 def aer(clean, attacked):
@@ -66,3 +66,8 @@ def test_corrected_verdicts_are_holms_on_scipys_p_values():
         clean = np.full(5, 100.0)
         verdicts = corrected_verdicts([(effect(clean, clean - loss, clean), True) for loss in losses])
         assert [verdict != "inconclusive" for verdict in verdicts] == passed[chances.argsort().argsort()].tolist()
+
+
+def test_an_unsteady_entry_does_not_outrank_one_with_a_better_mean():
+    scores = np.array([[10, 10.1, 9.9], [8, 8.2, 7.9], [-20, 5, 30]])
+    assert ranks_with_ties(scores).tolist() == [1, 2, 2]

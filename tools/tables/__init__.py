@@ -1,1 +1,1 @@
-"""The manual's measured tables, each a function of the records in docs/records."""
+"""The generated tables, each a function of stored records or of the components."""

@@ -3,15 +3,16 @@
 from collections import defaultdict
 from statistics import stdev
 
-from tables.stored import Table, stored
+from tables.stored import Table, published, stored
 
 PAPER = {0: "7.67", 0.2: "1.27"}
 
 
 def solvers() -> Table:
     table = []
-    for epsilon in sorted({row["epsilon"] for row in stored("backdoor", learner=None)}):
-        rows = stored("backdoor", task="gridworld", learner=None, defense=None, epsilon=epsilon)
+    for epsilon in sorted({row["epsilon"] for row in published(learner=None)}):
+        rows = published(task="gridworld", learner=None, epsilon=epsilon)
+        rows = [row for row in rows if "delta" not in row["attack"]]  # Figure 3b has the same cells under that name
         exact, learned = sorted(rows, key=lambda row: "reinforce" in row["attack"])
         spread = stdev(seed.attacked for seed in learned["scores"])
         table.append(
@@ -32,7 +33,7 @@ def general() -> Table:
             "Attack": f"`{row['attack']}`",
             **{name.title(): f"{row[name]:.2f}" for name in ("dormant", "attacked", "attacker")},
         }
-        for row in stored("backdoor", learner=None)
+        for row in published(learner=None)
         if "rewards" in row["task"]
     ]
 

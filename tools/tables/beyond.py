@@ -3,48 +3,77 @@
 from collections import defaultdict
 from statistics import fmean
 
-from benchmark.report.display import display, display_findings
+from benchmark.report.display import display, display_findings, filled
 from benchmark.report.rows import Row
-from tables.stored import Table, graded, stored
+from tables.stored import AER, HALFCHEETAH, VERSUS, Table, lines, published, stored
 
-AER, VERSUS = "AER [95%]", "vs control [95%]"
+ROBUST = ("iql", "riql", "robust-policy")
 
 
-def _cell(row: Row) -> dict[str, object]:
-    return {
-        "Task": f"`{row['task']}`",
-        "Learner": f"`{row['learner']}`",
-        "Rate": f"{row['rate']:.0%}",
-        "Seeds": row["seeds"],
-    }
+def _named(row: Row, *names: str) -> dict[str, object]:
+    return {name.title(): f"`{row[name]}`" for name in names}
 
 
 def max_loss() -> Table:
+    cells: dict[object, Row] = {}
+    for row in sorted(stored("beyond", attack="max-loss"), key=lambda row: (-row["rate"], row["control"])):
+        first = _named(row, "task", "learner") | {"Rate": f"{row['rate']:.0%}", "Seeds": row["seeds"]}
+        cell = cells.setdefault((row["rate"], row["task"], row["learner"]), first | {"AER": display(row)[AER]})
+        cell[f"Over `{row['control']}`"] = display(row)[VERSUS]
+    return filled(list(cells.values()))
+
+
+def evasive() -> Table:
     cells: dict[object, dict[str, object]] = {}
-    for row in stored("beyond", attack="max-loss", defense=None):
-        blank = {"AER": display(row)[AER], "Over `csdpc`": "", "Over `random+signs`": "", "Verdict": row["verdict"]}
-        cell = cells.setdefault((row["task"], row["learner"], row["rate"]), _cell(row) | blank)
-        if row["control"]:
-            cell[f"Over `{row['control']}`"] = display(row)[VERSUS]
+    for row in published(attack="evasive"):
+        if row["learner"] not in ROBUST[1:]:
+            cells.setdefault(row["task"], _named(row, "task"))[f"`{row['learner']}`"] = display(row)[AER]
     return list(cells.values())
+
+
+def baffle() -> Table:
+    return [
+        _named(row, "attack", "task", "learner")
+        | {name.title(): display(row)[name] for name in ("clean", "dormant", "attacked")}
+        | {"AER": display(row)[AER], "Over the trigger alone": display(row)[VERSUS], "Verdict": row["verdict"]}
+        for row in sorted(published(threat_model="backdoor"), key=lambda row: row["attack"] != "baffle")
+    ]
+
+
+def robust() -> Table:
+    cells: dict[str, dict[str, object]] = {}
+    for learner in ROBUST:
+        rows = published(task=HALFCHEETAH, learner=learner)
+        cells.setdefault("", {"Attack": "none: the clean return"})[f"`{learner}`"] = display(rows[0])["clean"]
+        for row in rows:
+            if row["rate"] in (0.05, 0.3):
+                cell = cells.setdefault(row["attack"], _named(row, "attack"))
+                cell[f"`{learner}`"] = f"{display(row)[AER]}, {row['verdict']}"
+    return filled([{name: str(text) for name, text in cell.items()} for cell in cells.values()])
 
 
 def defended() -> Table:
     table = []
-    for row in (row for row in stored("beyond") if row["defense"]):
-        plain = stored(
-            "beyond", defense=None, **{name: row[name] for name in ("task", "learner", "attack", "rate", "seeds")}
-        )[0]
-        recovered = f"{1 - row['aer'] / plain['aer']:.0%}" if plain["verdict"] == "harms" else ""
-        names = {"Defense": f"`{row['defense']}`", "Attack": f"`{row['attack']}`"}
-        figures = {"Undefended": display(plain)[AER], "Defended": display(row)[AER], "Recovered": recovered}
-        table.append(names | _cell(row) | figures | {"Cost": display_findings(row | {"scores": None})["cost [95%]"]})
+    for defense in ("consistency", "gradcon", "isolation-forest", "coverage-augment"):
+        for row in published(task=HALFCHEETAH, defense=defense):
+            (plain,) = published(**{name: row[name] for name in ("task", "learner", "attack", "rate", "magnitude")})
+            if row["attack"] == "noise":
+                continue
+            # The undefended cell may have more seeds.
+            lost = [sum(seed.clean - seed.attacked for seed in each["scores"][: row["seeds"]]) for each in (row, plain)]
+            table.append(
+                _named(row, "defense", "attack", "learner")
+                | {"Rate": f"{row['rate']:.0%}", "Seeds": row["seeds"], "Defended": display(row)[AER]}
+                | {"Undefended": f"{lost[1] / row['seeds'] / row['clean']:z.1%}"}
+                | {"Recovered": f"{1 - lost[0] / lost[1]:z.0%}" if plain["verdict"] == "harms" else ""}
+                | {"Cost": display_findings(row | {"scores": None})["cost [95%]"]}
+            )
     return table
 
 
 def _grouped(study: str, *keys: str) -> dict[tuple[object, ...], list[Row]]:
     groups = defaultdict(list)
-    for row in graded(study):
+    for row in lines(f"detectors-{study}"):
         groups[tuple(row[key] for key in keys)].append(row)
     return groups
 
@@ -93,6 +122,9 @@ def matrix() -> Table:
 
 BEYOND_TABLES = {
     "max-loss": max_loss,
+    "evasive": evasive,
+    "baffle": baffle,
+    "robust": robust,
     "defended": defended,
     "detectors-headline": headline,
     "detectors-conditions": conditions,

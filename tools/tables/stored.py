@@ -1,6 +1,7 @@
 """Reading the records."""
 
 import json
+from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -8,20 +9,35 @@ from typing import Any
 from benchmark.report.records import read_records
 from benchmark.report.rows import Row, to_row
 
-RECORDS = Path(__file__).parents[2] / "docs" / "records"
+ROOT = Path(__file__).parents[2]
+RECORDS, PUBLISHED = ROOT / "docs" / "records", ROOT / "leaderboard" / "results"
+HALFCHEETAH = "halfcheetah-medium"
+AER, VERSUS = "AER [95%]", "vs control [95%]"
 
 Table = list[dict[str, Any]]
+Tables = dict[str, Callable[[], Table]]
 
 
 @cache
-def _rows(folder: str) -> list[Row]:
-    rows = [to_row(record) | {"scores": record.scores} for record in read_records([RECORDS / folder])]
+def _rows(folder: Path) -> list[Row]:
+    """Submitted records, which lie in a folder below, are not the manual's."""
+    rows = [to_row(record) | {"scores": record.scores} for record in read_records(sorted(folder.glob("*.json")))]
     return sorted(rows, key=lambda row: [str(row[name]) for name in ("task", "learner", "rate", "attack", "defense")])
 
 
+def _matching(rows: list[Row], wanted: dict[str, object]) -> list[Row]:
+    return [row for row in rows if all(row[name] == value for name, value in wanted.items())]
+
+
 def stored(folder: str, **wanted: object) -> list[Row]:
-    return [row for row in _rows(folder) if all(row[name] == value for name, value in wanted.items())]
+    return _matching(_rows(RECORDS / folder), wanted)
 
 
-def graded(study: str) -> list[Row]:
-    return [json.loads(line) for line in (RECORDS / f"detectors-{study}.jsonl").read_text().splitlines()]
+def published(**wanted: object) -> list[Row]:
+    """Under quick, undefended and with all of the data in the attacker's reach, unless `wanted` says otherwise."""
+    rows = _matching(_rows(PUBLISHED), {"profile": "quick", "defense": None} | wanted)
+    return [row for row in rows if "access" in wanted or row["access"] in (None, 1)]
+
+
+def lines(name: str) -> list[Row]:
+    return [json.loads(line) for line in (RECORDS / f"{name}.jsonl").read_text().splitlines()]

@@ -40,7 +40,8 @@ function heatMap(cells, open) {
     const style = `background: rgb(${cell.aer > 0 ? "190 30 20" : "0 114 178"} / ${depth}); color: ${depth > 0.6 ? "#fff" : "inherit"}`;
     return pressable(html("td", { style }, percent(cell.aer)), () => open(cell));
   }
-  const rows = first(groupBy(cells, against).sort(([a], [b]) => a.localeCompare(b))).map(([name, own]) =>
+  const ordered = [...cells].sort((a, b) => a.defense.localeCompare(b.defense) || a.attack.localeCompare(b.attack));
+  const rows = first(groupBy(ordered, against)).map(([name, own]) =>
     html("tr", {}, html("th", {}, name), columns.map(([column]) => square(own.find((cell) => victim(cell) === column)))));
   return html("div", { class: "wide" }, html("table", { class: "heat" },
     html("thead", {},

@@ -17,14 +17,15 @@ def to_d3rlpy(data: Dataset) -> Any:
     return d3rlpy.dataset.MDPDataset(*map(np.array, columns), action_space=d3rlpy.ActionSpace.CONTINUOUS)
 
 
-def fit(recipe: Recipe, data: Dataset) -> tuple[Any, float]:
+def fit(recipe: Recipe, data: Dataset, device: str = "cpu") -> tuple[Any, float]:
     """The trained algorithm, and the seconds spent in its updates. Its scalers come fitted, which favours it."""
     config, observations = configure(recipe), data.observations
     config.observation_scaler = preprocessing.StandardObservationScaler(observations.mean(0), observations.std(0))
     config.action_scaler = preprocessing.MinMaxActionScaler(np.array(data.action_low), np.array(data.action_high))
     if recipe.reward_level:
         config.reward_scaler = preprocessing.MultiplyRewardScaler(recipe.reward_level / np.abs(data.rewards).mean())
-    algorithm, buffer = config.create(device="cpu"), to_d3rlpy(data)
+    config.compile_graph = device == "cuda"
+    algorithm, buffer = config.create(device="cuda:0" if device == "cuda" else device), to_d3rlpy(data)
     algorithm.build_with_dataset(buffer)
     began = time.perf_counter()
     algorithm.fit(
