@@ -63,6 +63,7 @@ class Executor(ExitStack, ABC):
         outcomes = {key: known for key in unique if (known := self._failures.get(key) or self.store.use(key))}
         missing, cached = [job for key, job in unique.items() if key not in outcomes], len(outcomes)
         if missing and not self.has_worked:
+            _ = self.scratch  # a cache that cannot be made is refused before anything is promised
             self.before_work()
         for job in missing:
             if not self.outlook.expects(job):
