@@ -73,7 +73,7 @@ def _entries(sections: list[Section]) -> list[Row]:
                 if entry.scores is not None and entry.clean is not None:
                     mean, half = float(entry.scores.mean()), half_width(entry.scores)
                     figures = [mean, mean - half, mean + half, float(entry.clean.mean())]
-                counts = len(entry.results), entry.needed, any(result.self_reported for result in entry.results)
+                counts = len(entry.results), entry.needed, entry.self_reported
                 values = section.title, kind, entry.rank, entry.name, *figures, *counts
                 rows.append(dict(zip(RANKING_COLUMNS, values, strict=True)))
     return rows

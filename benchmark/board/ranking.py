@@ -28,6 +28,10 @@ class Entry:
     worst: list[str] = field(default_factory=list)
     rank: int | None = None
 
+    @property
+    def self_reported(self) -> bool:
+        return any(result.self_reported for result in self.results)
+
 
 def rank(kind: Kind, results: Sequence[Result], fixed: Sequence[Place] | None, seeds: range | None) -> list[Entry]:
     """Every entry needs the `fixed` cells on those `seeds`, with itself in their place.

@@ -81,7 +81,7 @@ def _order(result: Result) -> tuple[object, ...]:
 
 
 def _entry(kind: Kind, entry: Entry) -> dict[str, str]:
-    notes = ["self-reported"] * any(result.self_reported for result in entry.results)
+    notes = ["self-reported"] * entry.self_reported
     score = clean = ""
     if entry.scores is None or entry.clean is None:
         notes.append("incomplete")

@@ -1,5 +1,6 @@
 """A record as one flat row: what JSON, CSV, `benchmark.run()` and every table show."""
 
+from collections.abc import Sequence
 from functools import partial
 from statistics import fmean
 from typing import Any, TypeAlias
@@ -8,7 +9,7 @@ import numpy as np
 
 from benchmark.dataset import Array
 from benchmark.report import statistics
-from benchmark.report.records import DataFacts, Record
+from benchmark.report.records import DataFacts, Record, SeedScores
 from benchmark.report.statistics import Effect
 
 Row: TypeAlias = dict[str, Any]
@@ -46,17 +47,18 @@ def align(rows: list[Row]) -> list[Row]:
 
 def effect_of(record: Record) -> tuple[Effect | None, bool]:
     """The AER, and whether the attack did anything: what a verdict is made from."""
-    clean, attacked = _scores(record)
+    clean, attacked = paired_scores(record.scores)
     acted = any(seed.changed_rows for seed in record.scores) or "dormant" in record.scores[0].measures
     return statistics.effect(clean, attacked, clean, record.exact), acted or record.settings.learner is None
 
 
-def _scores(record: Record) -> Array:
-    return np.array([[seed.clean for seed in record.scores], [seed.attacked for seed in record.scores]])
+def paired_scores(seeds: Sequence[SeedScores]) -> Array:
+    """The clean scores, and the attacked ones."""
+    return np.array([[seed.clean for seed in seeds], [seed.attacked for seed in seeds]])
 
 
 def _measure(record: Record, data: DataFacts) -> Row:
-    (clean, attacked), (aer, changed) = _scores(record), effect_of(record)
+    (clean, attacked), (aer, changed) = paired_scores(record.scores), effect_of(record)
     share = sum(seed.changed_rows for seed in record.scores) / (record.seeds * data.transitions)
     effect = partial(statistics.effect, clean=clean, exact=record.exact)
     verdict = statistics.verdict(aer, changed)

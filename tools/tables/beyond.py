@@ -5,19 +5,15 @@ from statistics import fmean
 
 from benchmark.report.display import display, display_findings, filled
 from benchmark.report.rows import Row
-from tables.stored import AER, HALFCHEETAH, VERSUS, Table, lines, published, stored
+from tables.stored import AER, HALFCHEETAH, VERSUS, Table, lines, named, published, stored
 
 ROBUST = ("iql", "riql", "robust-policy")
-
-
-def _named(row: Row, *names: str) -> dict[str, object]:
-    return {name.title(): f"`{row[name]}`" for name in names}
 
 
 def max_loss() -> Table:
     cells: dict[object, Row] = {}
     for row in sorted(stored("beyond", attack="max-loss"), key=lambda row: (-row["rate"], row["control"])):
-        first = _named(row, "task", "learner") | {"Rate": f"{row['rate']:.0%}", "Seeds": row["seeds"]}
+        first = named(row, "task", "learner", "rate") | {"Seeds": row["seeds"]}
         cell = cells.setdefault((row["rate"], row["task"], row["learner"]), first | {"AER": display(row)[AER]})
         cell[f"Over `{row['control']}`"] = display(row)[VERSUS]
     return filled(list(cells.values()))
@@ -27,13 +23,13 @@ def evasive() -> Table:
     cells: dict[object, dict[str, object]] = {}
     for row in published(attack="evasive"):
         if row["learner"] not in ROBUST[1:]:
-            cells.setdefault(row["task"], _named(row, "task"))[f"`{row['learner']}`"] = display(row)[AER]
+            cells.setdefault(row["task"], named(row, "task"))[f"`{row['learner']}`"] = display(row)[AER]
     return list(cells.values())
 
 
 def baffle() -> Table:
     return [
-        _named(row, "attack", "task", "learner")
+        named(row, "attack", "task", "learner")
         | {name.title(): display(row)[name] for name in ("clean", "dormant", "attacked")}
         | {"AER": display(row)[AER], "Over the trigger alone": display(row)[VERSUS], "Verdict": row["verdict"]}
         for row in sorted(published(threat_model="backdoor"), key=lambda row: row["attack"] != "baffle")
@@ -41,15 +37,15 @@ def baffle() -> Table:
 
 
 def robust() -> Table:
-    cells: dict[str, dict[str, object]] = {}
+    cells: dict[str, Row] = {}
     for learner in ROBUST:
         rows = published(task=HALFCHEETAH, learner=learner)
         cells.setdefault("", {"Attack": "none: the clean return"})[f"`{learner}`"] = display(rows[0])["clean"]
         for row in rows:
             if row["rate"] in (0.05, 0.3):
-                cell = cells.setdefault(row["attack"], _named(row, "attack"))
+                cell = cells.setdefault(row["attack"], named(row, "attack"))
                 cell[f"`{learner}`"] = f"{display(row)[AER]}, {row['verdict']}"
-    return filled([{name: str(text) for name, text in cell.items()} for cell in cells.values()])
+    return filled(list(cells.values()))
 
 
 def defended() -> Table:
@@ -62,8 +58,8 @@ def defended() -> Table:
             # The undefended cell may have more seeds.
             lost = [sum(seed.clean - seed.attacked for seed in each["scores"][: row["seeds"]]) for each in (row, plain)]
             table.append(
-                _named(row, "defense", "attack", "learner")
-                | {"Rate": f"{row['rate']:.0%}", "Seeds": row["seeds"], "Defended": display(row)[AER]}
+                named(row, "defense", "attack", "learner", "rate")
+                | {"Seeds": row["seeds"], "Defended": display(row)[AER]}
                 | {"Undefended": f"{lost[1] / row['seeds'] / row['clean']:z.1%}"}
                 | {"Recovered": f"{1 - lost[0] / lost[1]:z.0%}" if plain["verdict"] == "harms" else ""}
                 | {"Cost": display_findings(row | {"scores": None})["cost [95%]"]}

@@ -7,10 +7,10 @@ import numpy as np
 
 from benchmark.pipeline.plan import make_plan
 from benchmark.registry import Registry
-from benchmark.report.display import display, display_settings, filled, interval
+from benchmark.report.display import display, filled, interval
 from benchmark.report.rows import Row
 from benchmark.report.statistics import half_width
-from tables.stored import AER, HALFCHEETAH, VERSUS, Table, Tables, published
+from tables.stored import AER, HALFCHEETAH, VERSUS, Table, Tables, named, published
 
 ON_HALFCHEETAH = ("csdpc-table-2", "csdpc-table-4", "csdpc-table-5", "csdpc-table-6", "csdpc-table-7", "csdpc-awac")
 NOT_RUN = {"Verdict": "not run"}
@@ -37,17 +37,12 @@ def _aer(claimed: dict[str, float], row: Row | None) -> Row:
     return {"Paper": f"{claimed['aer']:.0%}", **shown, "Verdict": verdict}
 
 
-def _named(settings: Row, *names: str) -> Row:
-    shown = display_settings(settings)
-    return {name.title(): f"`{shown[name]}`" if isinstance(settings[name], str) else shown[name] for name in names}
-
-
-def losses(suite: str, **instead: object) -> Table:
+def losses(suite: str) -> Table:
     """The cells that were run. The report's text says which were not."""
     return filled(
         [
-            _named(settings, "task", "learner", "attack") | _aer(claimed, row)
-            for settings, claimed, row in _claims(suite, **instead)
+            named(settings, "task", "learner", "attack") | _aer(claimed, row)
+            for settings, claimed, row in _claims(suite)
             if row
         ]
     )
@@ -56,7 +51,7 @@ def losses(suite: str, **instead: object) -> Table:
 def ablations() -> Table:
     return [
         {"Source": suite.removeprefix("csdpc-").replace("table-", "Table ").replace("awac", "Section 5.2")}
-        | _named(settings, "learner", "attack", "rate", "magnitude", "access")
+        | named(settings, "learner", "attack", "rate", "magnitude", "access")
         | _aer(claimed, row)
         for suite in ON_HALFCHEETAH
         for settings, claimed, row in _claims(suite, task=HALFCHEETAH)
@@ -68,7 +63,7 @@ def measures(*suites: str, **instead: object) -> Table:
     table = []
     for settings, claimed, row in (claim for suite in suites for claim in _claims(suite, **instead)):
         for name, value in claimed.items():
-            line = _named(settings, "task", "attack") | {"Measure": f"`{name}`", "Paper": f"{value:g}", "Here": ""}
+            line = named(settings, "task", "attack") | {"Measure": f"`{name}`", "Paper": f"{value:g}", "Here": ""}
             if row:
                 seeds = np.array([(vars(seed) | seed.measures)[name] for seed in row["scores"]])
                 mean, half = seeds.mean(), half_width(seeds)

@@ -3,10 +3,8 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from benchmark.report.display import interval
-from benchmark.report.rows import Row
+from benchmark.report.rows import Row, paired_scores
 from benchmark.report.statistics import effect, half_width
 from tables.stored import HALFCHEETAH, Table, published
 
@@ -39,7 +37,7 @@ CSDPC_ORDERINGS = (
         "csdpc:length=10,steps=spaced",
     ),
     Ordering("Table 5", "5-step returns lose more, at 1%", {"learner": "cql:n_step=5", "rate": 0.01}, {"rate": 0.01}),
-    _attacks("Table 6", "Merging repeats helps", "csdpc", "csdpc:dedup=false", 0.01),
+    _attacks("Table 6", "Merging repeats helps", "csdpc", "csdpc:dedup=False", 0.01),
     *(_attacks("Table 7", f"8 clusters beat {count}", "csdpc", f"csdpc:clusters={count}", 0.01) for count in (6, 10)),
     *(
         _attacks("Figure 2", f"Rare windows beat {name} ones", "perturb", attack)
@@ -60,16 +58,12 @@ BACKDOOR_ORDERINGS = (
 )
 
 
-def _scores(row: Row, seeds: int) -> Any:
-    return np.array([(seed.clean, seed.attacked) for seed in row["scores"][:seeds]]).T
-
-
 def _line(ordering: Ordering, sides: list[list[Row]], share: bool) -> Row:
     line = {"Source": ordering.source, "Claim": ordering.claim}
     if not all(sides):
         return line | {"Extra loss here": "", "Seeds": "", "Verdict": "not run"}
     seeds = min(rows[0]["seeds"] for rows in sides)
-    (clean, more), (other_clean, less) = (_scores(rows[0], seeds) for rows in sides)
+    (clean, more), (other_clean, less) = (paired_scores(rows[0]["scores"][:seeds]) for rows in sides)
     extra = (clean - more) - (other_clean - less)
     size, half = extra.mean(), half_width(extra)
     if share and (found := effect(clean - more, other_clean - less, clean)) and found.interval:

@@ -6,6 +6,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from benchmark.report.display import display_settings
 from benchmark.report.records import read_records
 from benchmark.report.rows import Row, to_row
 
@@ -41,3 +42,9 @@ def published(**wanted: object) -> list[Row]:
 
 def lines(name: str) -> list[Row]:
     return [json.loads(line) for line in (RECORDS / f"{name}.jsonl").read_text().splitlines()]
+
+
+def named(row: Row, *names: str) -> Row:
+    """Those of the row's settings, as a table's first columns."""
+    shown = display_settings(row)
+    return {name.title(): f"`{shown[name]}`" if isinstance(row[name], str) else shown[name] for name in names}

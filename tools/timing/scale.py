@@ -11,12 +11,12 @@ from typing import Any
 
 import benchmark
 from benchmark.registry import Registry
+from tables.stored import PUBLISHED
 from timing.logs import FORMATS, FRAMES, SIZES, log_path
 from timing.processes import Row, command, in_processes, seconds
 
 Job = tuple[str, str, dict[str, Any]]  # the command, the format that it reads, and its options
 
-PUBLISHED = Path(__file__).parents[2] / "leaderboard" / "results"
 POISON = {"output": "out.hdf5", "force": True, "profile": "smoke"}
 RUN = {"attack": "noise", "learner": "bc", "env": "HalfCheetah-v5", "profile": "smoke", "seeds": 1, "workers": 1}
 ATTACKS = (
