@@ -63,6 +63,20 @@ def test_the_replay_follows_plain_d3rlpy_whatever_trained_before_it(learner, tmp
     assert all(torch.equal(whole[name], resumed[name]) for name in whole)
 
 
+@pytest.mark.skipif(not target(compiler()), reason="no C++ compiler")
+@pytest.mark.parametrize("learner", ["bc", *slow("cql", "iql")])
+def test_the_replay_of_wide_layers_follows_plain_d3rlpy(learner, tmp_path):
+    recipe = replace(benchmark_learners()[learner].recipe(PROFILES["paper"]), updates=3)
+    compile_updates(recipe, Shapes((5,), (3,)), tmp_path)
+    in_onednn = b"_linear_pointwise" in (tmp_path / "full.so").read_bytes()
+    assert in_onednn == (torch.backends.cpu.get_cpu_capability() == "AVX512")
+
+    start = weights(replace(recipe, updates=0), None)
+    plain, replayed = weights(recipe, None), weights(recipe, tmp_path)
+    for name in plain:
+        assert (replayed[name] - plain[name]).norm() <= 1e-3 * (plain[name] - start[name]).norm(), name
+
+
 def test_without_a_compiler_the_run_says_why_it_is_slower(monkeypatch, caplog):
     monkeypatch.setenv("CXX", "no-such-compiler")
     assert benchmark_learners()["cql"].engine(PROFILES["quick"]) is None

@@ -51,8 +51,10 @@ def compile_updates(recipe: Recipe, shapes: Shapes, folder: Path) -> None:
     """Leave in `folder` a library for each branch, and a list of the random draws that it takes."""
     from torch._inductor.utils import fresh_cache
 
+    from benchmark_plugins.learners.replay.lowering import faster_lowerings
+
     for name, (graph, inputs, draws) in record_branches(recipe, shapes):
-        with fresh_cache(dir=str(folder)):
+        with fresh_cache(dir=str(folder)), faster_lowerings():
             library = torch._inductor.aot_compile(graph, inputs, options=OPTIONS | {"cpp.cxx": (compiler(),)})
             shutil.copy(str(library), folder / f"{name}.so")
         (folder / f"{name}.draws").write_text(json.dumps(draws))
