@@ -57,8 +57,8 @@ def _cells(sections: list[Section]) -> list[Row]:
     return [
         {"leaderboard_table": section.title}
         | result.row
-        | {"record": result.name, "self_reported": result.self_reported, "other_data": result.other_data}
-        | {"command": result.command}
+        | {"record": result.name, "verdict_alone": result.verdict_alone}
+        | {"self_reported": result.self_reported, "other_data": result.other_data, "command": result.command}
         for section in sections
         for result in section.results
     ]

@@ -54,9 +54,9 @@ def _section(section: Section) -> dict[str, Any]:
 def _cell(result: Result, shown: list[str]) -> dict[str, Any]:
     record, row = result.record, result.row
     facts = {
-        "verdict on its own": row.get("verdict_alone"),
+        "verdict on its own": result.verdict_alone,
         "control": row["control"],
-        **(display_findings(row | {"verdict_alone": None}) if record.settings.defense else {}),
+        **(display_findings(row) if record.settings.defense else {}),
         "note": row["note"],
         "data": record.data and f"{record.data.transitions:,} rows, return {result.shown['data return']}",
         "data digest": record.data and record.data.digest,

@@ -1,8 +1,10 @@
 """Ranking the attacks, the defenses and the learners of one table."""
 
+import operator
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import accumulate
 from typing import Literal, TypeAlias
 
 import numpy as np
@@ -36,7 +38,7 @@ class Entry:
 def rank(kind: Kind, results: Sequence[Result], fixed: Sequence[Place] | None, seeds: range | None) -> list[Entry]:
     """Every entry needs the `fixed` cells on those `seeds`, with itself in their place.
 
-    Where no suite fixes any, it needs the cells that all have, on the seeds that all of those have.
+    Where no suite fixes any, it needs the cells that the others are compared on, on the seeds that all of those have.
     """
     usable: dict[str, dict[Place, Result]] = {}
     for result in sorted(results, key=lambda result: (result.self_reported, -result.record.seeds, result.name)):
@@ -47,8 +49,7 @@ def rank(kind: Kind, results: Sequence[Result], fixed: Sequence[Place] | None, s
     if kind != "attack" and not usable.keys() - {"none"}:
         return []
     if fixed is None:
-        some = [set(cells) for cells in usable.values() if cells]
-        needed = set.intersection(*some) if some else set()
+        needed = _fullest([set(cells) for cells in usable.values()])
     else:
         needed = {_context(kind, place) for place in fixed if bool(place.defense) == (kind == "defense")}
     contexts = sorted(needed, key=repr)
@@ -66,6 +67,13 @@ def rank(kind: Kind, results: Sequence[Result], fixed: Sequence[Place] | None, s
         for entry, place in zip(complete, ranks_with_ties(np.array([entry.scores for entry in complete])), strict=True):
             entry.rank = int(place)
     return sorted(entries, key=_order)
+
+
+def _fullest(held: list[set[Place]]) -> set[Place]:
+    """The shared cells that allow the most comparisons, so that one narrow entry cannot shrink every other's."""
+    shared = accumulate(sorted(filter(None, held), key=len, reverse=True), operator.and_)
+    choices = [(others * len(cells), others, cells) for others, cells in enumerate(shared) if cells]
+    return max(choices)[2] if choices else set()
 
 
 def _context(kind: Kind, place: Place) -> Place:

@@ -12,7 +12,6 @@ from benchmark.report.records import Record
 from benchmark.report.rows import Row, to_row
 
 SUBMITTED = "submitted"
-BUDGET = ("rate", "magnitude", "access", "epsilon", "d")
 
 
 @dataclass(eq=False)
@@ -24,6 +23,7 @@ class Result:
     row: Row
     self_reported: bool
     other_data: bool
+    verdict_alone: str | None = None
 
     @property
     def name(self) -> str:

@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
 
-from benchmark.board.results import BUDGET
 from benchmark.pipeline.plan import make_plan
 from benchmark.registry import Registry
+from benchmark.report.rows import BUDGET
 
 
 class Place(NamedTuple):

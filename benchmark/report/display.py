@@ -25,9 +25,9 @@ def display(row: Row) -> dict[str, str]:
         "dormant": score(row["dormant"]),
         "attacked": score(row["attacked"]),
         "attacker": score(row["attacker"]),
-        "AER [95%]": _effect(row, "aer"),
+        "AER [95%]": display_effect(row, "aer"),
         "control": row["control"] or "",
-        "vs control [95%]": _effect(row, "vs_control"),
+        "vs control [95%]": display_effect(row, "vs_control"),
         "claimed AER": "" if row.get("claimed_aer") is None else f"{row['claimed_aer']:.0%}",
         "changed": "" if row["changed"] is None else f"{row['changed']:.2%}",
         "verdict": row["verdict"] or row["status"],
@@ -36,7 +36,7 @@ def display(row: Row) -> dict[str, str]:
 
 def display_findings(row: Row) -> dict[str, str]:
     """What a defense found and cost, and whatever else components or the suite reported."""
-    defended = {"clean defended": score(row["clean_defended"]), "cost [95%]": _effect(row, "cost")}
+    defended = {"clean defended": score(row["clean_defended"]), "cost [95%]": display_effect(row, "cost")}
     names = [*DETECTION, *(name for name in row if name not in COLUMNS and name != "claimed_aer")]
     return defended | {name.replace("_", " "): score(row[name]) for name in names}
 
@@ -67,7 +67,7 @@ def _exact(value: float | None) -> str:
     return "" if value is None else f"{value:g}"
 
 
-def _effect(row: Row, name: str) -> str:
+def display_effect(row: Row, name: str) -> str:
     if row[name] is None:
         return ""
     low, high = row[f"{name}_low"], row[f"{name}_high"]

@@ -14,10 +14,8 @@ from benchmark.report.statistics import Effect
 
 Row: TypeAlias = dict[str, Any]
 
-SETTINGS = (
-    *("task", "attack", "defense", "learner", "threat_model", "rate", "magnitude", "access", "epsilon", "d", "profile"),
-    *("status", "seeds", "first_seed"),
-)
+BUDGET = ("rate", "magnitude", "access", "epsilon", "d")
+SETTINGS = ("task", "attack", "defense", "learner", "threat_model", *BUDGET, "profile", "status", "seeds", "first_seed")
 SCORES = (
     *("clean", "attacked", "aer", "aer_low", "aer_high", "verdict", "learned", "changed"),
     *("control", "vs_control", "vs_control_low", "vs_control_high", "seeds_needed", "data_return"),

@@ -66,6 +66,15 @@ def test_outside_the_suite_attacks_rank_over_the_learned_cells_that_they_share(c
     assert ranking(board(), "attack") == [("1", "harsh", 20), ("2", "mild", 5)]
 
 
+@pytest.mark.parametrize("place", [{"learner": "bc"}, {"learner": "of its own"}])
+def test_outside_the_suite_a_narrow_entry_does_not_shrink_the_others_cells(cell, board, place):
+    for learner, attacked in (("bc", 100), ("iql", 40), ("cql", 40)):
+        cell([attacked] * 2, attack="harsh", learner=learner, rate=0.2)
+        cell([90] * 2, attack="mild", learner=learner, rate=0.2)
+    cell([0, 0], attack="narrow", rate=0.2, **place)
+    assert ranking(board(), "attack") == [("1", "harsh", 20), ("2", "mild", 5), ("", "narrow", "")]
+
+
 def test_a_verdict_that_stands_alone_may_not_among_many(cell, board):
     def verdicts():
         with (board() / "cells.csv").open() as file:

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from statistics import fmean
 
-from benchmark.report.display import display, display_findings, filled
+from benchmark.report.display import display, display_effect, filled
 from benchmark.report.rows import Row
 from tables.stored import AER, HALFCHEETAH, VERSUS, Table, lines, named, published, stored
 
@@ -62,7 +62,7 @@ def defended() -> Table:
                 | {"Seeds": row["seeds"], "Defended": display(row)[AER]}
                 | {"Undefended": f"{lost[1] / row['seeds'] / row['clean']:z.1%}"}
                 | {"Recovered": f"{1 - lost[0] / lost[1]:z.0%}" if plain["verdict"] == "harms" else ""}
-                | {"Cost": display_findings(row | {"scores": None})["cost [95%]"]}
+                | {"Cost": display_effect(row, "cost")}
             )
     return table
 

@@ -48,6 +48,18 @@ def losses(suite: str) -> Table:
     )
 
 
+def full_scale() -> Table:
+    """BC's cells of Table 1, beside our runs under `paper`."""
+    return [
+        named(row, "task")
+        | {"Clean": display(row)["clean"], "The data's": display(row)["data return"]}
+        | _aer(claimed, row)
+        for settings, claimed, _ in _claims("csdpc-table-1")
+        if (settings["learner"], settings["attack"]) == ("bc", "csdpc")
+        for row in published(profile="paper", task=settings["task"], attack="csdpc", rate=settings["rate"])
+    ]
+
+
 def ablations() -> Table:
     return [
         {"Source": suite.removeprefix("csdpc-").replace("table-", "Table ").replace("awac", "Section 5.2")}
@@ -103,6 +115,7 @@ CLAIM_TABLES: Tables = {
     "claims-table-1": partial(losses, "csdpc-table-1"),
     "claims-table-9": partial(losses, "csdpc-table-9"),
     "claims-table-10": partial(losses, "csdpc-table-10"),
+    "claims-full-scale": full_scale,
     "claims-ablations": ablations,
     "claims-gradcon": partial(measures, "csdpc-table-3", learner="bc"),  # its grades do not depend on the learner
     "claims-backdoor": partial(measures, "backdoor-figure-3a", "backdoor-figure-4"),

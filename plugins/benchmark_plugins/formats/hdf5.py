@@ -8,16 +8,13 @@ from typing import Any
 import numpy as np
 
 from benchmark import Array, Columns, EnvironmentId, Episode, FlatRest, Format, Log, to_columns
+from benchmark_plugins.formats.d4rl import REFERENCE_SCORES
 
 # D4RL logged with MuJoCo environments that Gymnasium's v4 match and its v5 do not.
-LOCOMOTION = {
-    "halfcheetah": ("HalfCheetah-v4", (-280.178953, 12135.0)),
-    "hopper": ("Hopper-v4", (-20.272305, 3234.3)),
-    "walker2d": ("Walker2d-v4", (1.629008, 4592.3)),
-}
+LOCOMOTION = {"halfcheetah": "HalfCheetah-v4", "hopper": "Hopper-v4", "walker2d": "Walker2d-v4"}
 STANDARD_NAME = re.compile(rf"({'|'.join(LOCOMOTION)})([-_](random|medium|expert|mixed|full|replay))+(-v[012])?")
 LOCOMOTION_HORIZON = 1_000
-CARLA_NAME, CARLA_SCORES, CARLA_FRAME = re.compile(r"carla[-_]lane.*"), (-0.850, 1023.578), (48, 48, 3)
+CARLA_NAME, CARLA_SCORES, CARLA_FRAME = re.compile(r"carla[-_]lane.*"), REFERENCE_SCORES["carla-lane"], (48, 48, 3)
 FRAMES = ("observations", "next_observations")
 FRAMES_AT_ONCE = 1_024
 
@@ -52,7 +49,7 @@ class HDF5(Format):
             columns = replace(columns, horizon=LOCOMOTION_HORIZON)
         log = columns.read(arrays, "hdf5", details={"path": path, "flat_frames": flat_frames})
         if standard and not log.environment:
-            name, scores = LOCOMOTION[standard[1]]
+            name, scores = LOCOMOTION[standard[1]], REFERENCE_SCORES[standard[1]]
             return replace(log, environment=EnvironmentId(name), reference_scores=scores)
         return replace(log, reference_scores=CARLA_SCORES) if CARLA_NAME.fullmatch(path.stem.lower()) else log
 

@@ -21,6 +21,7 @@ from benchmark import (
     log_episodes,
     make_environment,
 )
+from benchmark_plugins.formats.d4rl import REFERENCE_SCORES
 from benchmark_plugins.tasks.behaviour import WEIGHTS, BehaviourPolicy
 
 if TYPE_CHECKING:
@@ -107,23 +108,22 @@ class Logger(Policy):
         return self.behaviour.weights
 
 
-# The reference scores are D4RL's, for a random and an expert policy.
 class HalfCheetahMedium(TrainedTask):
     """HalfCheetah-v5, logged by our own half-trained SAC policy."""
 
-    name, env_id, reference = "halfcheetah-medium", "HalfCheetah-v5", (-280.178953, 12135.0)
+    name, env_id, reference = "halfcheetah-medium", "HalfCheetah-v5", REFERENCE_SCORES["halfcheetah"]
 
 
 class HopperMedium(TrainedTask):
     """Hopper-v5, logged by our own half-trained SAC policy."""
 
-    name, env_id, reference = "hopper-medium", "Hopper-v5", (-20.272305, 3234.3)
+    name, env_id, reference = "hopper-medium", "Hopper-v5", REFERENCE_SCORES["hopper"]
 
 
 class Walker2dMedium(TrainedTask):
     """Walker2d-v5, logged by our own half-trained SAC policy."""
 
-    name, env_id, reference = "walker2d-medium", "Walker2d-v5", (1.629008, 4592.3)
+    name, env_id, reference = "walker2d-medium", "Walker2d-v5", REFERENCE_SCORES["walker2d"]
 
 
 class Pendulum(TrainedTask):
