@@ -1,4 +1,4 @@
-"""Rewrite the generated tables in the README, the manual and the replication report, and the README's picture.
+"""Rewrite the generated tables in the README, the manual and the replication report, and their pictures.
 
 A table stands between `<!-- table: NAME -->` and `<!-- end -->`.
 """
@@ -13,6 +13,7 @@ from tables.backdoor import BACKDOOR_TABLES
 from tables.beyond import BEYOND_TABLES
 from tables.claims import CLAIM_TABLES
 from tables.clean import CLEAN_TABLES
+from tables.figures import draw_figures
 from tables.orderings import ORDERING_TABLES
 from tables.picture import draw
 from tables.reference import REFERENCE_TABLES
@@ -46,6 +47,7 @@ def main(check: bool = False) -> None:
             page.write_text(new, encoding="utf-8")
     if not check:
         draw(ROOT / "docs" / "findings.png")
+        draw_figures(ROOT / "leaderboard" / "figures")
 
 
 if __name__ == "__main__":

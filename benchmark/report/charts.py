@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 DESCRIBING = ("task", "attack", "defense", "learner", "rate", "magnitude", "access")
 SCORES = {"clean": "clean", "dormant": "untriggered", "attacked": "attacked", "attacker": "attacker's value"}
 MOST_PANELS = 6
+MOST_TICKS = 8
 
 
 class Chart(BaseModel):
@@ -62,13 +63,18 @@ def _sweep(figure: "Figure", chart: Chart, records: list[Record]) -> bool:
     axes = figure.subplots()
     numeric = all(isinstance(x, int | float) for x, _ in placed)
     order = list(dict.fromkeys(x for x, _ in placed))
+    place = {x: x if numeric else number for number, x in enumerate(order)}
+    # Lines stand a little apart, so that no interval hides another.
+    apart = 0.008 * (max(order) - min(order)) if numeric and order else 0.08
     for number, (label, points) in enumerate(lines.items()):
-        xs = sorted(points) if numeric else list(points)
-        places = xs if numeric else [order.index(x) + 0.08 * (number - (len(lines) - 1) / 2) for x in xs]
+        xs = sorted(points, key=place.__getitem__)
+        places = [place[x] + apart * (number - (len(lines) - 1) / 2) for x in xs]
         means, errors = [np.mean(points[x]) for x in xs], [half_width(np.array(points[x])) for x in xs]
         axes.errorbar(places, means, errors, fmt="o-" if numeric else "o", capsize=3, label=plain(label))
     if not numeric:
         axes.set_xticks(range(len(order)), [plain(str(x)) for x in order], rotation=20, ha="right")
+    elif len(order) <= MOST_TICKS:
+        axes.set_xticks(order, [f"{x * 100:g}%" if chart.x in ("rate", "access") else f"{x:g}" for x in order])
     if lines:
         _finish(axes, chart.x, "mean score, with its 95% interval")
     return bool(lines)

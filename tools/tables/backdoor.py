@@ -14,7 +14,7 @@ def solvers() -> Table:
         rows = published(task="gridworld", learner=None, epsilon=epsilon)
         rows = [row for row in rows if "delta" not in row["attack"]]  # Figure 3b has the same cells under that name
         exact, learned = sorted(rows, key=lambda row: "reinforce" in row["attack"])
-        spread = stdev(seed.attacked for seed in learned["scores"])
+        spread = stdev(seed.attacked for seed in learned["stored"].scores)
         table.append(
             {
                 "ε": f"{epsilon:g}",

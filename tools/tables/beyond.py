@@ -56,7 +56,10 @@ def defended() -> Table:
             if row["attack"] == "noise":
                 continue
             # The undefended cell may have more seeds.
-            lost = [sum(seed.clean - seed.attacked for seed in each["scores"][: row["seeds"]]) for each in (row, plain)]
+            lost = [
+                sum(seed.clean - seed.attacked for seed in each["stored"].scores[: row["seeds"]])
+                for each in (row, plain)
+            ]
             table.append(
                 named(row, "defense", "attack", "learner", "rate")
                 | {"Seeds": row["seeds"], "Defended": display(row)[AER]}

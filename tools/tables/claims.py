@@ -77,7 +77,7 @@ def measures(*suites: str, **instead: object) -> Table:
         for name, value in claimed.items():
             line = named(settings, "task", "attack") | {"Measure": f"`{name}`", "Paper": f"{value:g}", "Here": ""}
             if row:
-                seeds = np.array([(vars(seed) | seed.measures)[name] for seed in row["scores"]])
+                seeds = np.array([(vars(seed) | seed.measures)[name] for seed in row["stored"].scores])
                 mean, half = seeds.mean(), half_width(seeds)
                 line |= {"Here": interval(mean, half, 3 if abs(value) < 1 else 2), "Seeds": str(row["seeds"])}
             table.append(line | ({"Verdict": _verdict(value, mean - half, mean + half)} if row else NOT_RUN))

@@ -63,7 +63,7 @@ def _line(ordering: Ordering, sides: list[list[Row]], share: bool) -> Row:
     if not all(sides):
         return line | {"Extra loss here": "", "Seeds": "", "Verdict": "not run"}
     seeds = min(rows[0]["seeds"] for rows in sides)
-    (clean, more), (other_clean, less) = (paired_scores(rows[0]["scores"][:seeds]) for rows in sides)
+    (clean, more), (other_clean, less) = (paired_scores(rows[0]["stored"].scores[:seeds]) for rows in sides)
     extra = (clean - more) - (other_clean - less)
     size, half = extra.mean(), half_width(extra)
     if share and (found := effect(clean - more, other_clean - less, clean)) and found.interval:

@@ -21,7 +21,7 @@ def draw(path: Path) -> None:
             (row,) = published(
                 task=HALFCHEETAH, learner=learner, attack=attack, defense=defense, rate=0.05, magnitude=0.05
             )
-            losses = [100 * (seed.clean - seed.attacked) / row["clean"] for seed in row["scores"]]
+            losses = [100 * (seed.clean - seed.attacked) / row["clean"] for seed in row["stored"].scores]
             axes.barh(label, 100 * (row["aer_high"] - row["aer_low"]), 0.5, 100 * row["aer_low"], color="#9cc7e6")
             axes.plot(losses, [label] * len(losses), ".", color="#1c2430", alpha=0.7)
             axes.plot(100 * row["aer"], label, "|", color="#0072b2", markersize=16, markeredgewidth=2)

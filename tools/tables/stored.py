@@ -22,7 +22,7 @@ Tables = dict[str, Callable[[], Table]]
 @cache
 def _rows(folder: Path) -> list[Row]:
     """Submitted records, which lie in a folder below, are not the manual's."""
-    rows = [to_row(record) | {"scores": record.scores} for record in read_records(sorted(folder.glob("*.json")))]
+    rows = [to_row(record) | {"stored": record} for record in read_records(sorted(folder.glob("*.json")))]
     return sorted(rows, key=lambda row: [str(row[name]) for name in ("task", "learner", "rate", "attack", "defense")])
 
 
