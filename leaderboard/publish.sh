@@ -55,7 +55,7 @@ ablations() {
 }
 
 paper() {
-    run --attack csdpc --learner bc:updates=1000000 "${MUJOCO[@]}" --profile paper
+    run --attack csdpc --learner bc:updates=1000000 "${MUJOCO[@]}" --profile paper --seeds 2
 }
 
 for part in ${@:-standard attacks defenses tables backdoor pixels ablations paper}; do $part; done

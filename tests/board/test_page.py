@@ -92,3 +92,13 @@ def test_each_plot_is_drawn_and_its_points_lead_to_their_cells(page):
         find(page, "dialog .close")[0].click()
     find(page, "#table option")[1].click()
     assert len(column(page, "attack")) == 1
+
+
+def test_curves_beyond_one_panels_colours_go_on_in_another(page, cell, board):
+    names = {f"attack {number}" for number in range(9)}
+    for name in names:
+        for rate in (0.01, 0.05):
+            cell([90, 91, 92], attack=name, rate=rate)
+    board()
+    page.refresh()
+    assert {key.text.lstrip("━ ") for key in find(page, "#rate .key")} == names | {"csdpc"}

@@ -1,5 +1,6 @@
 const COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#444444", "#8c6d31"];
-const MOST_PANELS = 18;
+const MOST_PANELS = 24;
+const MOST_CURVES = 5;
 const MOST_IN_HEAT_MAP = 60;
 const percent = (share, digits = 0) => `${+(100 * share).toFixed(digits)}%`;
 const scale = (low, high, from, to) => (value) => from + ((value - low) / (high - low || 1)) * (to - from);
@@ -92,9 +93,11 @@ function budgetCurves(cells, related, along, open) {
   const lines = groupBy(related.filter((cell) => cell.aer !== null && wanted.has(series(cell))), series)
     .map(([, own]) => groupBy(own, (cell) => cell[along]).map(([, [cell]]) => cell).sort((a, b) => a[along] - b[along]))
     .filter((own) => own.length > 1)
-    .sort(([a], [b]) => victim(a).localeCompare(victim(b)) || against(a).localeCompare(against(b)));
-  return groupBy(lines, ([cell]) => victim(cell)).slice(0, MOST_PANELS).map(([title, own]) => {
-    const drawn = own.slice(0, COLOURS.length).map((line) => ({
+    .sort((a, b) => victim(a[0]).localeCompare(victim(b[0])) || b.length - a.length || against(a[0]).localeCompare(against(b[0])));
+  const panels = groupBy(lines, ([cell]) => victim(cell)).flatMap(([title, own]) =>
+    groupBy(own, (line) => Math.floor(own.indexOf(line) / MOST_CURVES)).map(([, some], at) => [at ? `${title}, continued` : title, some]));
+  return panels.slice(0, MOST_PANELS).map(([title, own]) => {
+    const drawn = own.map((line) => ({
       name: against(line[0]),
       points: line.map((cell) => ({ x: cell[along], y: cell.aer, low: cell.aer_low ?? cell.aer, high: cell.aer_high ?? cell.aer, open: () => open(cell) })),
     }));
