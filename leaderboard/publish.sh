@@ -50,8 +50,8 @@ pixels() {
 
 ablations() {
     for suite in table-{6,7} figure-5 table-{5,4} figure-{2,3,4} awac; do run --suite csdpc-$suite "${CHEETAH[@]}" --seeds 10; done
-    run --suite csdpc-table-2 --magnitude 0.05 "${CHEETAH[@]}" --seeds 10
     run --suite csdpc-table-2 --access 100% "${CHEETAH[@]}" --seeds 10
+    run --suite csdpc-table-2 --magnitude 0.05 "${CHEETAH[@]}" --seeds 5
 }
 
 paper() {
