@@ -9,7 +9,7 @@ PREAMBLE = rf"""% {SIGNATURE}
 \documentclass{{article}}
 \usepackage[T1]{{fontenc}}
 \usepackage[landscape,margin=15mm]{{geometry}}
-\usepackage{{booktabs,longtable}}
+\usepackage{{array,booktabs,longtable}}
 \begin{{document}}
 \small"""
 FOR_A_PAPER = (
@@ -17,6 +17,7 @@ FOR_A_PAPER = (
 )
 TEXT = (*FOR_A_PAPER[:4], "worst attack", "verdict", "note")
 MOST_LETTERS = 44
+WRAPPED = r">{\raggedright\arraybackslash}p{42mm}"
 SPECIAL = {
     **{letter: f"\\{letter}" for letter in "#$%&_{}"},
     **{letter: f"{{{letter}}}" for letter in "[]*'`,"},  # these may be read as an option, or join into another sign
@@ -41,7 +42,7 @@ def latex(sections: list[Section]) -> str:
 
 def _table(rows: Table, caption: str) -> str:
     columns = "".join(
-        "p{50mm}" if max(len(row[name]) for row in rows) > MOST_LETTERS else "l" if name in TEXT else "r"
+        WRAPPED if max(len(row[name]) for row in rows) > MOST_LETTERS else "l" if name in TEXT else "r"
         for name in rows[0]
     )
     header, *body = (" & ".join(map(_escape, line)) + r" \\" for line in (rows[0], *(row.values() for row in rows)))
@@ -55,4 +56,5 @@ def _escape(text: str) -> str:
     """pdfLaTeX has few letters beyond Latin-1, so any other is written as its code point."""
     text = re.sub(r"[^ -~À-ÿ]", lambda letter: f"(U+{ord(letter[0]):04X})", " ".join(text.split()))
     text = re.sub(r"[#$%&_{}\\^~<>|'`]|^[\[*]|,(?=,)", lambda letter: SPECIAL[letter[0]], text)
+    text = re.sub(r",(?=[a-z])", r",\\allowbreak{}", text)  # a long list of parameters may wrap
     return re.sub(r"(?<![^ \[])-(?=\d)", "$-$", text).replace("--", "-{}-{}")
