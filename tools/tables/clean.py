@@ -4,14 +4,13 @@ from collections import defaultdict
 
 import numpy as np
 
-from benchmark.report.records import read_records
-from tables.stored import RECORDS, Table
+from tables.stored import Table, stored
 
 D4RL_MEDIUM = {"halfcheetah-medium": 4770, "hopper-medium": 1422, "walker2d-medium": 2852}
 
 
 def tasks() -> Table:
-    facts = {record.settings.task.label: record.data for record in read_records([RECORDS / "clean"])}
+    facts = {row["task"]: row["stored"].data for row in stored("clean")}
     return [
         {
             "Task": f"`{task}`",
@@ -28,11 +27,10 @@ def tasks() -> Table:
 
 def learners() -> Table:
     cells: dict[str, dict[str, str]] = defaultdict(dict)
-    for record in read_records([RECORDS / "clean"]):
-        assert record.data and record.settings.learner
-        shares = np.array([seed.clean for seed in record.scores]) * 100 / record.data.mean_return
+    for row in stored("clean"):
+        shares = np.array([seed.clean for seed in row["stored"].scores]) * 100 / row["data_return"]
         text = f"{shares.mean():.0f} ± {shares.std(ddof=1):.0f} ({shares.min():.0f})"
-        cells[record.settings.learner.label][f"`{record.settings.task.label}`"] = text
+        cells[row["learner"]][f"`{row['task']}`"] = text
     return [{"Learner": f"`{learner}`", **row} for learner, row in cells.items()]
 
 

@@ -13,10 +13,8 @@ SUITES: dict[str, dict[str, str]] = {
 }
 
 
-def draw_figures(folder: Path) -> list[Path]:
-    paths: list[Path] = []
+def draw_figures(folder: Path) -> None:
     for suite, choices in SUITES.items():
         plan = make_plan(Registry(), suite, choices)
         records = [row["stored"] for cell in plan.cells for row in published(**cell.labels | cell.budget)]
-        paths += draw_charts(plan.suite.plot, records, folder, suite)
-    return paths
+        list(draw_charts(plan.suite.plot, records, folder, suite))  # it draws as it is read
