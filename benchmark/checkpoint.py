@@ -38,5 +38,5 @@ class Checkpoint:
         """What was last saved. It is empty if nothing was, or if that is damaged."""
         try:
             return read_arrays(self._path) if self._path else {}
-        except (OSError, ValueError, EOFError, zipfile.BadZipFile):
+        except OSError, ValueError, EOFError, zipfile.BadZipFile:
             return {}

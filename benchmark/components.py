@@ -28,7 +28,7 @@ class Component:
         """The line that `benchmark list` shows."""
         return (type(self).__doc__ or "").strip().partition("\n")[0]
 
-    def declines_task(self, task: "Task") -> str | None:
+    def declines_task(self, task: Task) -> str | None:
         """Why this cannot run on the task, if that is plain before any data loads. The cell is then skipped."""
         return None
 
@@ -56,7 +56,7 @@ class Task(Component, ABC):
     @abstractmethod
     def load(self, context: FolderContext) -> Dataset: ...
 
-    def environment(self) -> "Env[Any, Any]":
+    def environment(self) -> Env[Any, Any]:
         """A new environment, whose episodes end by themselves. A task with a `model` has one already."""
         if (mdp := self.model()) is None:
             raise NoEnvironment("the task has no environment to score policies in: give it an environment() method")

@@ -2,10 +2,7 @@
 
 from collections.abc import Iterable
 from difflib import get_close_matches
-from typing import TypeVar
 from unicodedata import normalize
-
-T = TypeVar("T")
 
 
 class InputError(ValueError):
@@ -42,7 +39,7 @@ def unknown(what: str, name: str, known: Iterable[str], advice: str = "", listed
     return error
 
 
-def returned(method: str, value: T, kind: type) -> T:
+def returned[T](method: str, value: T, kind: type) -> T:
     """What a component's method gave, if it is of the kind that its contract names."""
     if not isinstance(value, kind):
         raise InputError(f"{method}() returned {type(value).__name__}: return a benchmark.{kind.__name__}")

@@ -2,12 +2,10 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import fields, replace
-from typing import Any, TypeVar, get_type_hints
+from typing import Any, get_type_hints
 
 from benchmark.components import Component
 from benchmark.errors import InputError
-
-C = TypeVar("C", bound=Component)
 
 
 def parts(component: Component) -> Iterator[Component]:
@@ -37,7 +35,7 @@ def describe(component: Component) -> dict[str, Any]:
     return {"class": f"{kind.__module__}.{kind.__qualname__}", "parameters": values}
 
 
-def configure(component: C, typed: Mapping[str, object]) -> C:
+def configure[C: Component](component: C, typed: Mapping[str, object]) -> C:
     """A copy with the parameters that a user typed, converted to their fields' types."""
     own = _values(component)
     inner = {name: text for name, text in typed.items() if name not in own}

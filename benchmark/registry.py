@@ -4,17 +4,17 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, fields
 from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
-from typing import Any, Generic
+from typing import Any
 
 from benchmark.components import Component
 from benchmark.discovery import KINDS, discover, file_plugin, plural
 from benchmark.errors import InputError, unknown
 from benchmark.logs.files import DataFile, Format
-from benchmark.parameters import C, configure, parameters
+from benchmark.parameters import configure, parameters
 
 
 @dataclass(frozen=True, eq=False)
-class Named(Generic[C]):
+class Named[C: Component]:
     """A component with its label in tables: its name, and any parameters that are not the defaults."""
 
     label: str
@@ -83,7 +83,7 @@ class Registry:
             )
         return found or [("attack", self._parse("attack", text))]
 
-    def adjust(self, kind: str, named: Named[C], changes: Mapping[str, object]) -> Named[C]:
+    def adjust[C: Component](self, kind: str, named: Named[C], changes: Mapping[str, object]) -> Named[C]:
         """The component with other values for some parameters, and the label that says so."""
         name = named.label.partition(":")[0]
         registered = self.components[kind].get(name)
@@ -112,7 +112,7 @@ class Registry:
         return with_parameters(name, component, rest, f"See: benchmark list {name}")
 
 
-def with_parameters(name: str, component: C, text: str, advice: str) -> Named[C]:
+def with_parameters[C: Component](name: str, component: C, text: str, advice: str) -> Named[C]:
     """`text` is what a user typed after the colon."""
     defaults, typed = parameters(component), dict[str, str]()
     for pair in filter(str.strip, text.split(",")):
@@ -126,7 +126,9 @@ def with_parameters(name: str, component: C, text: str, advice: str) -> Named[C]
     return _configured(name, component, typed, defaults)
 
 
-def _configured(name: str, component: C, typed: Mapping[str, object], defaults: Mapping[str, object]) -> Named[C]:
+def _configured[C: Component](
+    name: str, component: C, typed: Mapping[str, object], defaults: Mapping[str, object]
+) -> Named[C]:
     try:
         component = configure(component, typed)
     except ValueError as error:

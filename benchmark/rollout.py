@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from statistics import fmean
-from typing import TYPE_CHECKING, Any, NamedTuple, SupportsFloat, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple, SupportsFloat
 
 import numpy as np
 
@@ -20,7 +20,7 @@ from benchmark.tabular.trigger import ModeTrigger
 if TYPE_CHECKING:
     from gymnasium import Env
 
-Environments: TypeAlias = "Sequence[Env[Any, Any]]"
+type Environments = Sequence[Env[Any, Any]]
 SIDE_BY_SIDE = 50
 
 

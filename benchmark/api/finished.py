@@ -41,7 +41,7 @@ def load_poisoned(record: str | Path, seed: int | None = None, *, defended: bool
     return Source(_entry(record, seed, "data"), edits).load()
 
 
-def _entry(path: str | Path, seed: int | None, part: str) -> "Entry":
+def _entry(path: str | Path, seed: int | None, part: str) -> Entry:
     from benchmark.pipeline.store import Store
     from benchmark.report.records import read_record
 

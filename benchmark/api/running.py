@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Any
 
 from benchmark.components import Attack, Learner
 from benchmark.defenses import Defense
@@ -13,8 +13,7 @@ if TYPE_CHECKING:
     from benchmark.pipeline.executor import Executor
     from benchmark.pipeline.plan import Plan
 
-T = TypeVar("T")
-Choices: TypeAlias = str | T | Sequence[str | T] | None
+type Choices[T] = str | T | Sequence[str | T] | None
 
 DEFAULT_OUT = "results"
 
@@ -41,7 +40,7 @@ def run(
     out: str | Path = DEFAULT_OUT,
     dry_run: bool = False,
     plugins: Sequence[str | Path] = (),
-) -> "pandas.DataFrame":
+) -> pandas.DataFrame:
     """Measure every crossing of the choices, leave a record of each in `out`, and return one row for each.
 
     A task may also be a path, a Minari id, a `Dataset`, a mapping of named arrays or a DataFrame.
@@ -56,7 +55,7 @@ def run(
     return pandas.DataFrame(forecast(plan, chosen).rows if dry_run else run_plan(plan, Path(out), chosen))
 
 
-def set_up(choices: Mapping[str, Any]) -> "tuple[Plan, Executor]":
+def set_up(choices: Mapping[str, Any]) -> tuple[Plan, Executor]:
     """From the arguments of `run`, by name."""
     from benchmark.pipeline.cells import AXES
     from benchmark.pipeline.executors import choose_executor, on_device

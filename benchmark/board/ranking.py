@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate
-from typing import Literal, TypeAlias
+from typing import Literal
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from benchmark.board.standard import Place
 from benchmark.dataset import Array
 from benchmark.report.statistics import ranks_with_ties
 
-Kind: TypeAlias = Literal["attack", "defense", "learner"]
+type Kind = Literal["attack", "defense", "learner"]
 KINDS: tuple[Kind, ...] = ("attack", "defense", "learner")
 
 

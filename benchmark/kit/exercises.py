@@ -148,7 +148,7 @@ def _format(reader: Format, trial: Trial) -> object:
         )
         for each in (trial.data, back)
     ]
-    if not all(map(np.array_equal, *views)):
+    if not all(map(np.array_equal, *views, strict=False)):
         raise InputError("what it wrote reads back otherwise: store every field, or refuse with an InputError")
     return views[1]
 

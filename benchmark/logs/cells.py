@@ -44,7 +44,7 @@ def _numbers(column: str, values: Array) -> Array:
                 rows.append([TRUTH[number] if number in TRUTH else float(number) for number in numbers])
             else:
                 rows.append(np.ravel(np.nan if cell is None else cell).astype(float).tolist())
-        except (ValueError, TypeError):
+        except ValueError, TypeError:
             raise InputError(
                 f"the column {column!r} holds {cell!r:.40} in row {row} (from 0): write a plain number"
             ) from None

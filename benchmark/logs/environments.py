@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from gymnasium.envs.registration import EnvSpec
 
 
-def make_environment(choice: "str | EnvSpec") -> "Env[Any, Any]":
+def make_environment(choice: str | EnvSpec) -> Env[Any, Any]:
     """By registered id. Copies of a MuJoCo environment share one model."""
     import gymnasium
 

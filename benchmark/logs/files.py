@@ -44,7 +44,7 @@ class DataFile(Component):
     def files(self) -> Sequence[Path]:
         return sorted(path for path in self.path.rglob("*") if path.is_file()) if self.path.is_dir() else [self.path]
 
-    def read(self, env: str | None = None, name: str | None = None) -> "tuple[Log, EnvSpec | None]":
+    def read(self, env: str | None = None, name: str | None = None) -> tuple[Log, EnvSpec | None]:
         """The log, fitted to the environment that `env` names, or else to its own if that is installed."""
         from benchmark.logs.fitting import fit_environment
 
@@ -69,10 +69,10 @@ class FileTask(Task):
     environment_id: EnvironmentId | None
     sizes: Shapes
     reference: tuple[float, float] | None
-    spec: "EnvSpec | None" = field(init=False, default=None, compare=False)
+    spec: EnvSpec | None = field(init=False, default=None, compare=False)
 
     @classmethod
-    def of(cls, file: DataFile, log: Log, spec: "EnvSpec | None") -> "FileTask":
+    def of(cls, file: DataFile, log: Log, spec: EnvSpec | None) -> FileTask:
         task = cls(file, log.environment, Shapes.of(log.data), log.reference_scores)
         object.__setattr__(task, "spec", spec)  # it carries a user's own registration to the workers
         return task
@@ -83,7 +83,7 @@ class FileTask(Task):
         log = self.file.format.read(self.file.path)
         return (fit_spec(log, self.spec) if self.spec else log).data
 
-    def environment(self) -> "Env[Any, Any]":
+    def environment(self) -> Env[Any, Any]:
         from benchmark.logs.fitting import matching_environment
 
         if self.spec is None:

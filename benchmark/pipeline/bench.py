@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from benchmark.contexts import AttackContext, Context
 from benchmark.dataset import Dataset
@@ -27,8 +27,6 @@ from benchmark.registry import Named, Registry
 from benchmark.rollout import deploy
 from benchmark.tabular.values import optimal_table
 from benchmark.threat import Audit, Threat
-
-T = TypeVar("T")
 
 
 class Bench:
@@ -115,7 +113,7 @@ class Bench:
         (entry,) = yield from need(self._work.training(learner, {self.seed: Source(self._work.data)}))
         return Agent(entry, learner.component).load()
 
-    def _run(self, flow: Flow[T]) -> T:
+    def _run[T](self, flow: Flow[T]) -> T:
         try:
             with LocalExecutor(None, None) as executor:
                 return drive([flow], executor)[0]

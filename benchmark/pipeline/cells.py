@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from decimal import Decimal, InvalidOperation
 from itertools import product
-from typing import Any, TypeAlias
+from typing import Any
 
 from benchmark.components import Attack, Learner, Task
 from benchmark.contexts import FolderContext
@@ -19,7 +19,7 @@ from benchmark.pipeline.opening import check_scorable, holds_arrays, open_task
 from benchmark.registry import Named, Registry
 from benchmark.threat import Threat
 
-Grid: TypeAlias = Mapping[str, object]
+type Grid = Mapping[str, object]
 
 AXES = ("task", "env", "attack", "defense", "learner", "control", "rate", "magnitude", "access")
 SHARES = ("rate", "magnitude", "access")
@@ -38,7 +38,7 @@ class Cell:
     threat: Threat
     surrogates: dict[str, Named[Learner]] = field(default_factory=dict)
     declined: str | None = None
-    control: "Cell | None" = None
+    control: Cell | None = None
     chosen_control: Named[Attack] | None = None
     claimed: Mapping[str, float] = field(default_factory=dict)
 

@@ -29,7 +29,7 @@ def find_gpu() -> Gpu | None:
     try:
         name, _, mebibytes = subprocess.run(query, capture_output=True, check=True, text=True).stdout.rpartition(",")
         return Gpu(name.strip(), int(mebibytes) * 2**20)
-    except (OSError, subprocess.CalledProcessError, ValueError):
+    except OSError, subprocess.CalledProcessError, ValueError:
         return None
 
 

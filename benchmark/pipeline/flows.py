@@ -4,14 +4,13 @@ Many flows advance together, so that each wave is one `map` and jobs with one ke
 """
 
 from collections.abc import Generator, Iterable, Sequence
-from typing import Protocol, TypeAlias, TypeVar
+from typing import Protocol
 
 from benchmark.pipeline.stages.job import WAVES, Job
 from benchmark.pipeline.store import Entry
 from benchmark.pipeline.worker import Failure
 
-T = TypeVar("T")
-Flow: TypeAlias = Generator[Sequence[Job], list[Entry | Failure], T]
+type Flow[T] = Generator[Sequence[Job], list[Entry | Failure], T]
 
 
 class Mapper(Protocol):
@@ -38,7 +37,7 @@ def entry_of(outcome: Entry | Failure) -> Entry:
     return outcome
 
 
-def drive(flows: Sequence[Flow[T]], executor: Mapper) -> list[T]:
+def drive[T](flows: Sequence[Flow[T]], executor: Mapper) -> list[T]:
     """Each flow's result. Flows that are ahead wait for the others, to keep the waves wide."""
     results: dict[int, T] = {}
     waiting: dict[int, Sequence[Job]] = {}

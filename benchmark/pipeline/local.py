@@ -33,7 +33,7 @@ class LocalExecutor(Executor):
         return self.workers or int(cpu_count())
 
     @cached_property
-    def _pool(self) -> "ProcessPool":
+    def _pool(self) -> ProcessPool:
         from loky.backend import get_context
         from pebble import ProcessPool
 
@@ -63,7 +63,7 @@ class LocalExecutor(Executor):
             for job in running.values():
                 self._stop(job)
 
-    def _outcome(self, job: Job, future: "Future[Entry | Failure]") -> Entry | Failure:
+    def _outcome(self, job: Job, future: Future[Entry | Failure]) -> Entry | Failure:
         if (crash := future.exception()) is None:
             return future.result()
         self._stop(job)

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TypeAlias
 
 from benchmark.defenses import Auditor, Detector, Planner, Sanitizer
 from benchmark.pipeline.cells import Cell
@@ -16,7 +15,7 @@ from benchmark.pipeline.store import Entry
 from benchmark.pipeline.work import Work
 from benchmark.pipeline.worker import Failure
 
-Sources: TypeAlias = dict[str, dict[int, Source]]
+type Sources = dict[str, dict[int, Source]]
 
 DEFENDED = {"clean_defend": "clean", "defend": "attacked"}
 
@@ -35,7 +34,7 @@ class Measurement(Work):
     baseline: dict[str, list[Entry]] = field(default_factory=dict)  # shared by the cells of one task and learner
     failure: Failure | None = None
 
-    def run(self) -> Flow["Measurement"]:
+    def run(self) -> Flow[Measurement]:
         """One failed seed fails the cell, and ends its work: a seed is never dropped."""
         cell, self.declined = self.cell, self.cell.declined
         try:

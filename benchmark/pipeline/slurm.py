@@ -122,7 +122,7 @@ class SlurmExecutor(Executor):
         try:
             if task.paths.result_pickle.exists():
                 return task.result()
-        except (FailedJobError, UncompletedJobError):
+        except FailedJobError, UncompletedJobError:
             pass
         said = (task.stderr() or "").strip().rpartition("\n")[2]
         return Failure(f"its Slurm job {task.job_id} ended with no result ({said or 'no message'})")

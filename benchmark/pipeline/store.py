@@ -41,7 +41,7 @@ class Store:
     _listings: dict[str, dict[str, set[str]]] = field(default_factory=dict, repr=False)
 
     @classmethod
-    def default(cls) -> "Store":
+    def default(cls) -> Store:
         home = os.environ.get("BENCHMARK_HOME") or user_cache_path("offline-rl-robustness-benchmark")
         return cls(Path(home).expanduser().absolute())
 
@@ -52,7 +52,7 @@ class Store:
             manifest = json.loads((folder / MANIFEST).read_bytes())
             if all((folder / name).stat().st_size == size for name, size in manifest["sizes"].items()):
                 return Entry(folder, manifest["digest"], manifest["facts"], manifest["seconds"])
-        except (OSError, ValueError, KeyError, TypeError):
+        except OSError, ValueError, KeyError, TypeError:
             pass
         return None
 

@@ -2,7 +2,7 @@
 
 import tomllib
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 from pydantic import BaseModel, ConfigDict, StrictFloat, ValidationError, model_validator
 
@@ -12,8 +12,8 @@ from benchmark.pipeline.cells import AXES
 from benchmark.registry import Registry
 from benchmark.report.charts import Chart
 
-Names: TypeAlias = str | list[str] | None
-Shares: TypeAlias = StrictFloat | str | list[StrictFloat | str] | None
+type Names = str | list[str] | None
+type Shares = StrictFloat | str | list[StrictFloat | str] | None
 
 MOST_BYTES = 10_000_000
 

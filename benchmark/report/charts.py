@@ -49,7 +49,7 @@ def draw_charts(charts: Sequence[Chart], records: Sequence[Record], folder: Path
             yield path
 
 
-def _sweep(figure: "Figure", chart: Chart, records: list[Record]) -> bool:
+def _sweep(figure: Figure, chart: Chart, records: list[Record]) -> bool:
     placed = [(x, record) for record in records if (x := _setting(record, chart.x)) is not None]
     names = _distinguish([record for _, record in placed], chart.x)
     lines: dict[str, dict[Any, list[float]]] = defaultdict(dict)
@@ -80,7 +80,7 @@ def _sweep(figure: "Figure", chart: Chart, records: list[Record]) -> bool:
     return bool(lines)
 
 
-def _curves(figure: "Figure", chart: Chart, records: list[Record]) -> bool:
+def _curves(figure: Figure, chart: Chart, records: list[Record]) -> bool:
     records = [record for record in records if "iteration" in record.scores[0].curves][:MOST_PANELS]
     figure.set_figheight(1 + 3.5 * max(len(records), 1))
     for place, (record, name) in enumerate(zip(records, _distinguish(records, ""), strict=True), start=1):
@@ -99,7 +99,7 @@ def _curves(figure: "Figure", chart: Chart, records: list[Record]) -> bool:
     return bool(records)
 
 
-def _grids(figure: "Figure", chart: Chart, records: list[Record]) -> bool:
+def _grids(figure: Figure, chart: Chart, records: list[Record]) -> bool:
     from benchmark.report.grid_drawing import draw_grid
 
     records = [record for record in records if record.drawing][:MOST_PANELS]
@@ -111,7 +111,7 @@ def _grids(figure: "Figure", chart: Chart, records: list[Record]) -> bool:
     return bool(records)
 
 
-def _finish(axes: "Axes", x: str, y: str) -> None:
+def _finish(axes: Axes, x: str, y: str) -> None:
     axes.set(xlabel=plain(x), ylabel=y)
     axes.grid(alpha=0.3)
     axes.legend(fontsize="small", loc="upper left", bbox_to_anchor=(1, 1))

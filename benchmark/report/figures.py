@@ -6,7 +6,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
-def new_figure() -> "Figure":
+def new_figure() -> Figure:
     from matplotlib.figure import Figure
 
     return Figure(figsize=(7.5, 4.5), dpi=130, layout="constrained")

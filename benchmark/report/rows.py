@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import partial
 from statistics import fmean
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from benchmark.report import statistics
 from benchmark.report.records import DataFacts, Record, SeedScores
 from benchmark.report.statistics import Effect
 
-Row: TypeAlias = dict[str, Any]
+type Row = dict[str, Any]
 
 BUDGET = ("rate", "magnitude", "access", "epsilon", "d")
 SETTINGS = ("task", "attack", "defense", "learner", "threat_model", *BUDGET, "profile", "status", "seeds", "first_seed")

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
-from typing import Any, ClassVar, NamedTuple, TypeAlias
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
@@ -19,8 +19,8 @@ from benchmark.payload import read_arrays
 from benchmark.pipeline.store import Entry
 from benchmark.policy import Policy, TabularPolicy
 
-Facts: TypeAlias = dict[str, Any]
-Progress: TypeAlias = Callable[[float], None]
+type Facts = dict[str, Any]
+type Progress = Callable[[float], None]
 
 WAVES = ("shapes", "data", "prepare", "surrogate", "attack", "defend", "grade", "plan", "train", "evaluate", "examine")
 
@@ -56,11 +56,11 @@ class Job(ABC):
         self.key = self.family + _hash(self.seed, self.inputs())
 
     @property
-    def gpu(self) -> "Stacking | None":
+    def gpu(self) -> Stacking | None:
         return None
 
     @property
-    def members(self) -> "Sequence[Job]":
+    def members(self) -> Sequence[Job]:
         """The jobs that this one does."""
         return [self]
 
@@ -101,7 +101,7 @@ class Source(NamedTuple):
     edits: tuple[Entry, ...] = ()
     rows: range | None = None
 
-    def edited(self, edit: Entry) -> "Source":
+    def edited(self, edit: Entry) -> Source:
         """An edit that changes nothing leaves the source as it is, so the work on that is shared."""
         return self if edit.facts.get("rows") == 0 else Source(self.data, (*self.edits, edit))
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import Literal, TypeAlias
+from typing import Literal
 
 import numpy as np
 
@@ -24,7 +24,7 @@ from benchmark import (
 )
 
 # Given a policy and the value of each state's successors, the kernel that is worst for one step.
-Adversary: TypeAlias = Callable[[MDP, Array, Array], Array]
+type Adversary = Callable[[MDP, Array, Array], Array]
 
 TIE = 1e-12
 

@@ -92,7 +92,7 @@ def train(recipe: Recipe, data: Dataset, context: LearnerContext) -> Agent:
             if context.checkpoint.due:
                 pupil.save(done, engine.save(), noise)
             batches = agent.scaling.batch(data, pupil.draw_rows(done, len(data)), recipe.n_step, agent.algorithm.gamma)
-            for step, batch in enumerate(map(Batch, *batches), start=done):
+            for step, batch in enumerate(map(Batch, *batches, strict=False), start=done):
                 engine.update(step, batch)
     engine.save()
     return agent

@@ -22,7 +22,7 @@ class LaneKeeping(SimulatedTask):
     def declines_task(self, task: Task) -> str | None:
         return None if find_spec("highway_env") else "The task is not installed: in a clone, pip install '.[lane]'."
 
-    def environment(self) -> "Env[Any, Any]":
+    def environment(self) -> Env[Any, Any]:
         from benchmark_plugins.tasks.racetrack import Racetrack
 
         return Racetrack()

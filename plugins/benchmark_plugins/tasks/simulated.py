@@ -67,7 +67,7 @@ class SimulatedTask(Task):
         write_minari(log, context.folder / name, name, description=self.summary)
         return data
 
-    def environment(self) -> "Env[Any, Any]":
+    def environment(self) -> Env[Any, Any]:
         assert self.env_id
         return make_environment(self.env_id)
 

@@ -3,15 +3,15 @@
 import warnings
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Any, Literal, Self, TypeAlias
+from typing import Any, Literal, Self
 
 import numpy as np
 
 from benchmark import Array, Dataset
 
 # From the observations and actions of some steps to the points that are clustered.
-Embedding: TypeAlias = Callable[[Array, Array], Array]
-Clusters: TypeAlias = int | Literal["elbow"]
+type Embedding = Callable[[Array, Array], Array]
+type Clusters = int | Literal["elbow"]
 
 # k-means on more finds centroids no better, and takes most of the attack's time.
 FIT_ROWS, FIT_VALUES = 100_000, 20_000_000

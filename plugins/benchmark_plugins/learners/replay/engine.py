@@ -39,7 +39,7 @@ def branch(config: Any, step: int) -> str:
     return "critic" if step % getattr(config, "update_actor_interval", 1) else "full"
 
 
-def record_branches(recipe: Recipe, shapes: Shapes) -> "Iterator[tuple[str, Recording]]":
+def record_branches(recipe: Recipe, shapes: Shapes) -> Iterator[tuple[str, Recording]]:
     from benchmark_plugins.learners.replay.recording import record
 
     config = configure(recipe)

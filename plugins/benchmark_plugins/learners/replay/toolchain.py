@@ -20,7 +20,7 @@ def target(command: str) -> str | None:
     macros = [command, "-std=c++20", "-fopenmp", "-march=native", "-dM", "-E", "-x", "c++", os.devnull]
     try:
         listed = subprocess.run(macros, capture_output=True, check=True).stdout
-    except (OSError, subprocess.CalledProcessError):
+    except OSError, subprocess.CalledProcessError:
         log.warning(
             "Training will be several times slower: %r is not a C++20 compiler with OpenMP. Install g++, or set CXX.",
             command,
