@@ -51,7 +51,7 @@ class Coverage(Analysis):
         }
         for end, data in datasets.items():
             counts = visits(data).patterns.counts
-            measures |= {f"patterns{end}": len(counts), f"patterns_seen_once{end}": (counts == 1).sum()}
+            measures |= {f"patterns{end}": len(counts), f"patterns_seen_once{end}": int((counts == 1).sum())}
         if study.poisoned is not None:
             after = visits(study.poisoned).patterns.distinct
             measures["patterns_lost"] = len(np.setdiff1d(clean.distinct, after))

@@ -44,7 +44,8 @@ class Scaling:
     @classmethod
     def fit(cls, data: Dataset, reward_level: float | None) -> Self:
         size = float(np.abs(data.rewards).mean(dtype=np.float64))
-        changes = {"reward_factor": np.array(reward_level / size if reward_level and size else 1, np.float32)}
+        factor = reward_level / size if reward_level and size else 1
+        changes: dict[str, Array] = {"reward_factor": np.array(factor, np.float32)}
         if data.states is None and not data.pixels:
             observations = data.observations.reshape(len(data), -1)
             changes["mean"] = observations.mean(axis=0, dtype=np.float64).astype(np.float32)

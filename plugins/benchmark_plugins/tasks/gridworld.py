@@ -64,7 +64,7 @@ class Gridworld(TabularTask):
         # A state's first successor takes every blocked move: that is the state itself, or the sink where it ends.
         stay = np.where(ends, sink, states)[:, None]
         successors = np.hstack([stay, np.where(blocked, stay, ahead @ [grid.shape[1], 1])])
-        landing = np.eye(5)[np.where(blocked, 0, [1, 2, 3, 4])]
+        landing = np.eye(5)[np.arange(1, 5) * ~blocked]
         slips = (self.alpha, max(self.alpha - self.delta, 0), self.alpha + self.delta)
         directions = np.array([[np.roll([1 - 2 * slip, slip, 0, slip], turn) for turn in range(4)] for slip in slips])
 

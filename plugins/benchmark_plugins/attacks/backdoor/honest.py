@@ -18,7 +18,7 @@ def learn_honest_policy(simulator: Simulator, rng: np.random.Generator) -> Array
     rewards, values = simulator.pay(states, actions)[0].reshape(shape), np.zeros(simulator.states)
     counts, doubtful = csr_array((len(states), simulator.states)), np.ones(shape, bool)
     for _ in range(ROUNDS):
-        pairs = np.flatnonzero(doubtful).repeat(max(DRAWS_A_ROUND // doubtful.sum(), 10))
+        pairs = np.flatnonzero(doubtful).repeat(max(DRAWS_A_ROUND // int(doubtful.sum()), 10))
         following = simulator.step(states[pairs], actions[pairs], 0, rng)
         counts += coo_array((np.ones(len(pairs)), (pairs, following)), shape=counts.shape)
         draws = counts.sum(axis=1)

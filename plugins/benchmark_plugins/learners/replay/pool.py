@@ -27,7 +27,7 @@ class Pool:
         for rows in np.array_split(np.arange(len(data)), len(data) // ROWS_AT_ONCE + 1):
             lines = self._lines(data, rows)
             own = (lines != self._parts[0][index[rows]]).any(axis=1)
-            index[rows[own]] = np.arange(held, held := held + own.sum())
+            index[rows[own]] = np.arange(held, held := held + int(own.sum()))
             self._parts.append(lines[own])
         self._indices.append(index)
         reach = np.where(scaling.action_reach > 0, scaling.action_reach, 1)
@@ -38,7 +38,7 @@ class Pool:
 
     def send(self, device: str, agents: list[int]) -> None:
         """`agents` says whose data each place in the stack reads."""
-        self.lengths = np.array([len(index) for index in self._indices])
+        self.lengths: Array = np.array([len(index) for index in self._indices])
         self.lines = torch.from_numpy(np.concatenate(self._parts)).to(device)
         self._index = torch.from_numpy(np.concatenate(self._indices)).to(device)
         self._firsts = torch.from_numpy((self.lengths.cumsum() - self.lengths)[agents, None]).to(device)
