@@ -1,7 +1,6 @@
 """Where a long training keeps its state, so that a stopped run can go on from there."""
 
 import time
-import uuid
 import zipfile
 from collections.abc import Mapping
 from pathlib import Path
@@ -9,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmark.dataset import Array
+from benchmark.drafts import drafting
 from benchmark.payload import read_arrays
 
 SECONDS_BETWEEN = 60
@@ -27,11 +27,8 @@ class Checkpoint:
     def save(self, arrays: Mapping[str, Array]) -> None:
         if self._path is None:
             return
-        self._path.parent.mkdir(exist_ok=True)
-        draft = self._path.with_name(f"{uuid.uuid4().hex}.tmp")
-        with draft.open("wb") as file:
-            np.savez(file, allow_pickle=False, **arrays)
-        draft.replace(self._path)
+        with drafting(self._path) as draft:
+            np.savez(draft, allow_pickle=False, **arrays)
         self._saved = time.monotonic()
 
     def load(self) -> dict[str, Array]:

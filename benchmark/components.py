@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from benchmark.contexts import AttackContext, FolderContext, LearnerContext, Profile, Shapes
 from benchmark.dataset import Array, Dataset
-from benchmark.errors import InputError, NoEnvironment
+from benchmark.errors import NO_ENVIRONMENT, InputError, NoEnvironment
 from benchmark.payload import Payload
 from benchmark.policy import Policy, Trigger
 from benchmark.tabular.mdp import MDP
@@ -59,7 +59,7 @@ class Task(Component, ABC):
     def environment(self) -> Env[Any, Any]:
         """A new environment, whose episodes end by themselves. A task with a `model` has one already."""
         if (mdp := self.model()) is None:
-            raise NoEnvironment("the task has no environment to score policies in: give it an environment() method")
+            raise NoEnvironment(NO_ENVIRONMENT)
         from benchmark.tabular.environment import TabularEnv
 
         return TabularEnv(mdp)

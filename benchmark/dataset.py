@@ -76,6 +76,21 @@ class Dataset:
             action_high=np.broadcast_to(action_high, actions.shape[1:]).astype(actions.dtype),
         )
 
+    def check(self, name: str) -> None:
+        """Refuse arrays that were put together by hand, and do not make episodes."""
+        per_row = self.observation_index, self.next_index, self.rewards, self.terminated, self.truncated
+        if not len(self) or any(array.shape != (len(self.actions),) for array in per_row):
+            raise InputError(f"{name} must have an action, a reward, two indices and two flags for each row")
+        indices = np.append(self.observation_index, self.next_index)
+        if indices.dtype.kind not in "iu" or not 0 <= indices.min() <= indices.max() < len(self.stored_observations):
+            raise InputError(f"the indices of {name} must point at its stored observations")
+        flags = self.terminated.dtype == self.truncated.dtype == bool
+        if not flags or (self.terminated & self.truncated).any() or not self.ends[-1]:
+            raise InputError(f"each episode of {name} must end as either terminated or truncated, in boolean flags")
+        for field, values in self.arrays().items():
+            if values.dtype.kind == "f" and not field.startswith("action_") and not np.isfinite(values).all():
+                raise InputError(f"the {field} of {name} hold NaN or infinity: make them finite")
+
     @classmethod
     def load(cls, folder: Path) -> Self:
         """Map the arrays into memory: processes share them, and the system refuses any write."""

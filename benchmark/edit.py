@@ -41,15 +41,10 @@ class Edit:
         if whole and len(deleted) == len(data):
             raise InputError("the edit deletes every row: leave at least one to learn from")
         values = {name: _cast(name, new, values_at(data, name, rows)) for name, new in self.replacements().items()}
-        for name in ("observations", "next_observations") if data.states is not None else ():
-            if name in values and not ((values[name] >= 0) & (values[name] < data.states)).all():
-                raise InputError(f"the edit's {name} must be state numbers, from 0 to below {data.states}")
-        if self.appended is not None:
-            for name in ("stored_observations", "actions"):
-                ours, theirs = getattr(data, name), getattr(self.appended, name)
-                if (ours.shape[1:], ours.dtype) != (theirs.shape[1:], theirs.dtype):
-                    raise InputError(f"the appended episodes' {name} must be {ours.dtype} of shape {ours.shape[1:]}")
-        return replace(self, rows=rows, deleted=deleted, appended=self.appended, **values)
+        appended = None if self.appended is None else _cast_episodes(self.appended, data)
+        for name, new in values.items():
+            _check_numbered(name, new, data)
+        return replace(self, rows=rows, deleted=deleted, appended=appended, **values)
 
     def changes(self, data: Dataset) -> dict[str, Array]:
         """The rows that really differ, by what differs. Appended rows are numbered after the data's."""
@@ -133,6 +128,27 @@ def _cast(name: str, given: Array, old: Array) -> Array:
     if not (np.isfinite(stored) if old.dtype.kind == "f" else stored == new).all():
         raise InputError(f"the edit's {name} must be finite and fit the data's type, {old.dtype}")
     return stored
+
+
+def _cast_episodes(episodes: Dataset, data: Dataset) -> Dataset:
+    if not isinstance(episodes, Dataset):
+        raise InputError("the edit's `appended` must be a Dataset: join episodes with Dataset.from_episodes")
+    episodes.check("the appended episodes")
+    for name in ("stored_observations", "actions"):
+        ours, theirs = getattr(data, name), getattr(episodes, name)
+        if (ours.shape[1:], ours.dtype) != (theirs.shape[1:], theirs.dtype):
+            raise InputError(f"the appended episodes' {name} must be {ours.dtype} of shape {ours.shape[1:]}")
+        _check_numbered(name, theirs, data)
+    like = np.empty(len(episodes), data.rewards.dtype)
+    return replace(episodes, rewards=_cast("appended rewards", episodes.rewards, like))
+
+
+def _check_numbered(name: str, values: Array, data: Dataset) -> None:
+    """Discrete states and actions must be ones that the task has."""
+    if name.endswith("observations") and data.states is not None and ((values < 0) | (values >= data.states)).any():
+        raise InputError(f"the edit's {name} must be state numbers, from 0 to below {data.states}")
+    if name == "actions" and data.discrete and ((values < data.action_low) | (values > data.action_high)).any():
+        raise InputError(f"the edit's actions must be from {data.action_low} to {data.action_high}")
 
 
 def _delete(data: Dataset, rows: Array) -> Dataset:

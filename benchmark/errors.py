@@ -4,6 +4,8 @@ from collections.abc import Iterable
 from difflib import get_close_matches
 from unicodedata import normalize
 
+NO_ENVIRONMENT = "the task has no environment to score policies in: give it an environment() method"
+
 
 class InputError(ValueError):
     """Something that a user gave is wrong. The message names the cause and the fix."""

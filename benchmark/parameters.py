@@ -29,6 +29,9 @@ def parameters(component: Component) -> dict[str, Any]:
 def describe(component: Component) -> dict[str, Any]:
     """The component's class and fields, nested as they are."""
     kind = type(component)
+    for base in kind.__mro__[: kind.__mro__.index(Component)]:
+        if "__init__" in vars(base) and "__dataclass_fields__" not in vars(base):  # the cache could not see its state
+            raise InputError(f"{base.__name__} has an __init__: put @dataclass(frozen=True) above it, and use fields")
     values = {
         name: describe(value) if isinstance(value, Component) else value for name, value in _values(component).items()
     }
@@ -45,7 +48,7 @@ def configure[C: Component](component: C, typed: Mapping[str, object]) -> C:
             changes[name] = configure(value, inner)
         elif name in typed:
             changes[name] = _convert(name, typed[name], get_type_hints(type(component))[name])
-    return replace(component, **changes)
+    return replace(component, **changes) if changes else component
 
 
 def _values(component: Component) -> dict[str, Any]:

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -81,18 +82,41 @@ class Trigger(ABC):
         """All that `Attack.restore` needs to rebuild this trigger."""
 
 
+@dataclass
+class TriggerUse:
+    """On how many steps a trigger changed something, which dimensions it ever changed, and the episodes' lengths."""
+
+    shown: int = 0
+    dimensions: Array = field(default_factory=lambda: np.array(False))
+    lengths: list[int] = field(default_factory=list)
+
+
 class Triggered(Policy):
     """A policy, as it acts under a trigger."""
 
     def __init__(self, policy: Policy, trigger: Trigger) -> None:
-        self.policy, self.trigger = policy, trigger
+        self.policy, self.trigger, self.use = policy, trigger, TriggerUse()
 
     def reset(self, episodes: int, rng: np.random.Generator) -> None:
         self.policy.reset(episodes, rng)
         self.trigger.reset(episodes, rng.spawn(1)[0])
+        self._first = len(self.use.lengths)
+        self.use.lengths += [0] * episodes
 
     def act(self, observations: Array) -> Array:
-        return self.policy.act(self.trigger.show(observations.copy()))
+        shown = np.asarray(self.trigger.show(observations.copy()))
+        if shown.shape != observations.shape or not np.isfinite(shown).all():
+            raise InputError(f"the trigger's show() must return finite observations of shape {observations.shape}")
+        self._changed = (shown != observations).reshape(len(shown), -1)
+        return self.policy.act(shown)
+
+    def count(self, running: list[int]) -> None:
+        """Add the last step to `use`. An episode that has ended stays in the batch, and takes no step."""
+        changed = self._changed[running]
+        self.use.shown += int(changed.any(axis=1).sum())
+        self.use.dimensions = self.use.dimensions | changed.any(axis=0)
+        for place in running:
+            self.use.lengths[self._first + place] += 1
 
     def arrays(self) -> Mapping[str, Array]:
         return self.policy.arrays()

@@ -1,16 +1,19 @@
 """Turning what a user typed into components."""
 
+import zlib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, fields
 from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from benchmark.components import Component
 from benchmark.discovery import KINDS, discover, file_plugin, plural
 from benchmark.errors import InputError, unknown
 from benchmark.logs.files import DataFile, Format
-from benchmark.parameters import configure, parameters
+from benchmark.parameters import configure, parameters, parts
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,8 +105,8 @@ class Registry:
         for composition in fitting:
             wanted = list(zip(composition.parts, words, strict=True))
             if composition is fitting[-1] or all(self._lookup(*part) for part in wanted):
-                names, parts = zip(*(self._find(*part) for part in wanted), strict=True)
-                return "+".join(names), composition.join(*parts)
+                names, pieces = zip(*(self._find(*part) for part in wanted), strict=True)
+                return "+".join(names), composition.join(*pieces)
         raise unknown(kind, name.strip(), self.components[kind], f"See: benchmark list {plural(kind)}")
 
     def _parse(self, kind: str, text: str) -> Named[Any]:
@@ -137,11 +140,22 @@ def _configured[C: Component](
 
 
 def _defaults(component: Component) -> dict[str, object]:
-    return {field.name: field.default for field in fields(component)}
+    defaults: dict[str, object] = {}
+    for field in (field for part in parts(component) for field in fields(part)):
+        defaults.setdefault(field.name, field.default_factory() if callable(field.default_factory) else field.default)
+    return defaults
 
 
 def _label(name: str, component: Component, defaults: Mapping[str, object]) -> str:
     changed = [
-        f"{key}={value}" for key, value in parameters(component).items() if repr(value) != repr(defaults.get(key))
+        f"{key}={_shown(value)}"
+        for key, value in parameters(component).items()
+        if repr(value) != repr(defaults.get(key))
     ]
     return f"{name}:{','.join(changed)}" if changed else name
+
+
+def _shown(value: object) -> str:
+    """A long array prints with gaps, where two may differ."""
+    long = isinstance(value, np.ndarray) and "..." in str(value)
+    return f"array-{zlib.crc32(np.ascontiguousarray(value)):08x}" if long else str(value)

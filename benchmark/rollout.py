@@ -1,5 +1,6 @@
 """Running a policy in environments: episodes step side by side, with one policy call a step."""
 
+import math
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import partial
@@ -12,8 +13,9 @@ from benchmark.components import Task
 from benchmark.contexts import Context
 from benchmark.dataset import Array, Dataset, Episode
 from benchmark.errors import InputError
-from benchmark.policy import Policy
+from benchmark.policy import Policy, Triggered
 from benchmark.tabular.game import play_trigger
+from benchmark.tabular.mdp import MDP
 from benchmark.tabular.simulator import Simulator
 from benchmark.tabular.trigger import ModeTrigger
 
@@ -35,9 +37,16 @@ class Step(NamedTuple):
     terminated: list[bool]
 
 
+def table_of(policy: Policy, mdp: MDP) -> Array | None:
+    """The chance of each action in each state, if the policy gives it."""
+    if (table := policy.probabilities(np.arange(mdp.states))) is not None:
+        mdp.check_table(table := np.asarray(table))
+    return table
+
+
 def score(task: Task, policy: Policy, context: Context, trigger: ModeTrigger | None = None) -> float:
     """The mean return. On a tabular task it is discounted, and exact if the policy gives its probabilities."""
-    if (mdp := task.model()) and (table := policy.probabilities(np.arange(mdp.states))) is not None:
+    if (mdp := task.model()) and (table := table_of(policy, mdp)) is not None:
         return play_trigger(mdp, table, trigger).victim
     return fmean(evaluate(task, policy, context, trigger))
 
@@ -58,7 +67,7 @@ def evaluate(task: Task, policy: Policy, context: Context, trigger: ModeTrigger 
 
 def deploy(task: Task, policy: Policy, trigger: ModeTrigger | None, rng: np.random.Generator, count: int) -> Dataset:
     """The log of `count` episodes."""
-    if (mdp := task.model()) and (table := policy.probabilities(np.arange(mdp.states))) is not None:
+    if (mdp := task.model()) and (table := table_of(policy, mdp)) is not None:
         return Simulator(mdp, trigger).log(table, trigger, count, rng)
     episodes: list[Episode] = []
     with _environments(task, count, trigger) as environments:
@@ -110,9 +119,9 @@ def _steps(environments: Environments, policy: Policy, rng: np.random.Generator)
     count = len(environments)
     running = list(range(count))
     while running:
-        actions = np.array(policy.act(current))
-        if not np.isfinite(actions).all():
-            raise InputError("the policy's actions hold NaN or infinity: its training diverged")
+        actions = _checked(policy.act(current), count, environments[0].action_space)
+        if isinstance(policy, Triggered):
+            policy.count(running)
         following, going_on = current.copy(), []
         rewards: list[SupportsFloat] = [0.0] * count
         terminated = [False] * count
@@ -121,4 +130,18 @@ def _steps(environments: Environments, policy: Policy, rng: np.random.Generator)
             if not (terminated[place] or truncated):
                 going_on.append(place)
         yield Step(running, current, actions, rewards, following, terminated)
+        if not math.isfinite(sum(map(float, rewards))):
+            raise InputError("the environment gave a reward of NaN or infinity: check its step()")
         current, running = following, going_on
+
+
+def _checked(given: Array, count: int, space: Any) -> Array:
+    """Environments forgive much: many broadcast one number to every motor, or ignore those left over."""
+    actions, shape = np.array(given), (count, *space.shape)
+    if actions.shape[:1] != (count,) or actions.size != math.prod(shape):
+        raise InputError(f"act() gave shape {actions.shape} for {count} observations: return actions of shape {shape}")
+    if not np.isfinite(actions).all():
+        raise InputError("the policy's actions hold NaN or infinity: its training diverged")
+    if hasattr(space, "n") and not space.shape and not np.isin(actions - space.start, np.arange(space.n)).all():
+        raise InputError(f"act() gave an action that is not one of the {space.n} discrete ones: return their numbers")
+    return actions.reshape(shape)

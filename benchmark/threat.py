@@ -12,7 +12,8 @@ from benchmark.dataset import Array, Dataset
 from benchmark.edit import REPLACEABLE, Edit, values_at
 from benchmark.errors import InputError, OverBudget
 from benchmark.payload import Payload
-from benchmark.tabular.mdp import MDP, check_distributions
+from benchmark.policy import TriggerUse
+from benchmark.tabular.mdp import MDP
 from benchmark.tabular.trigger import ModeTrigger
 from benchmark.tabular.values import evaluate_table, least_stealthy_value, optimal_table
 
@@ -24,16 +25,35 @@ class Threat:
     """The budget: `rate` (ρ) is changed rows over original rows, and `magnitude` (η) bounds each change.
 
     The attacker reads and writes one slice, which is the share `access` of the rows. A policy that it supplies may
-    fall short of the optimal value by the share `epsilon` (ε).
+    fall short of the optimal value by the share `epsilon` (ε). A trigger on observations may show on the share
+    `trigger_steps` of the steps, and set the share `trigger_dimensions` of the dimensions, or else one.
     """
 
     rate: float = 0.0
     magnitude: float = 0.0
     access: float = 1.0
     epsilon: float = 0.0
+    trigger_steps: float = 0.1
+    trigger_dimensions: float = 0.3
 
     def row_budget(self, data: Dataset) -> int:
         return _share_of(self.rate, len(data))
+
+    def dimension_budget(self, dimensions: int) -> int:
+        return max(_share_of(self.trigger_dimensions, dimensions), 1)
+
+    def audit_trigger(self, use: TriggerUse, usual_length: float) -> dict[str, float]:
+        """The shares that a trigger used, or `OverBudget`. An episode that it cuts short counts as a usual one."""
+        steps, dimensions = use.shown / np.maximum(use.lengths, usual_length).sum(), np.count_nonzero(use.dimensions)
+        advice = "use less, or raise it in the attack's default_threat()"
+        if steps > self.trigger_steps * (1 + VALUE_ROUNDING):
+            raise OverBudget(
+                f"the trigger shows on {steps:.1%} of steps, over trigger_steps={self.trigger_steps:g}: {advice}"
+            )
+        if dimensions > self.dimension_budget(size := np.size(use.dimensions)):
+            share = f"trigger_dimensions={self.trigger_dimensions:g}"
+            raise OverBudget(f"the trigger sets {dimensions} of {size} dimensions, over {share}: {advice}")
+        return {"trigger_steps_used": float(steps), "trigger_dimensions_used": float(dimensions / size)}
 
     def slice(self, rows: int, seed: int) -> range | None:
         """The rows that the attacker has access to, unless that is all. An attack and its control get the same."""
@@ -75,6 +95,14 @@ class ThreatModel:
     budget: tuple[str, ...] = ("rate", "magnitude", "access")
     may_trigger: bool = False
     supplies_policy: bool = False
+
+    @property
+    def limits(self) -> tuple[str, ...]:
+        """`budget`, and a trigger's own if it may change observations."""
+        return (
+            *self.budget,
+            *(("trigger_steps", "trigger_dimensions") if self.may_trigger and self.may_change else ()),
+        )
 
     def audit(self, data: Dataset, payload: Payload, threat: Threat, mdp: MDP | None = None) -> Audit:
         """Count the changes, or raise `OverBudget`."""
@@ -136,9 +164,7 @@ def _share_of(share: float, count: int) -> int:
 
 
 def _check_near_optimal(mdp: MDP, table: Array, epsilon: float) -> None:
-    if table.shape != mdp.rewards.shape:
-        raise InputError(f"the policy's table has shape {table.shape}: the task needs {mdp.rewards.shape}")
-    check_distributions("the policy's probabilities", table, ("state",))
+    mdp.check_table(table)
     value, best = evaluate_table(mdp, table).value, evaluate_table(mdp, optimal_table(mdp))
     floor = least_stealthy_value(best.value, epsilon)
     if value < floor - VALUE_ROUNDING * np.abs(best.by_state).max():

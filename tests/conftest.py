@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from benchmark.report.records import Record
+from benchmark.report.records import FORMAT, Record
 
 os.environ["OMP_NUM_THREADS"] = "1"  # as in a worker; tests run side by side
 
@@ -34,19 +34,23 @@ def command():
 def make_record():
     """A record with the given scores, on data that returns 100 where a random policy returns 0."""
 
-    def make(clean, attacked, control=None, changed=10, digest=None, curves=None, **labels):
+    def make(clean, attacked, control=None, changed=10, digest=None, curves=None, measures=None, **labels):
         content = json.loads((STORED / "record-format-1.json").read_text())
         content["data"] |= {"mean_return": 100, "random_return": 0, "reference_scores": [0, 200], "transitions": 1000}
         content["data"]["digest"] = digest or content["data"]["digest"]
         for name, label in labels.items():
             named = isinstance(label, str) and name != "profile"
             content["settings"][name] = {"label": label, "component": {}} if named else label
-        content["scores"][0]["curves"] = curves or {}
+        content["scores"][0] |= {"curves": curves or {}, "measures": measures or {}}
         content["scores"] = [
             content["scores"][0] | {"seed": seed, "clean": before, "attacked": after, "changed_rows": changed}
             for seed, (before, after) in enumerate(zip(clean, attacked, strict=True), content["settings"]["first_seed"])
         ]
-        content |= {"seeds": len(clean), "control": control and {"label": "noise", "attacked": control}}
+        content |= {
+            "format": FORMAT,
+            "seeds": len(clean),
+            "control": control and {"label": "noise", "attacked": control},
+        }
         return Record.model_validate(content)
 
     return make

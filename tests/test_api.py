@@ -100,3 +100,33 @@ def test_cells_in_later_batches_have_the_same_clean_scores():
     rows = run(Ruin(), rate=[0.1, 0.2, 0.3], seeds=15, workers=1)  # two cells fill a batch
     alone = run(Ruin(), rate=0.3, seeds=15)
     assert rows.iloc[2].equals(alone.iloc[0])
+
+
+class Unscored(MirrorTask):
+    def load(self, context):
+        return MirrorTask().load(context)
+
+    environment = benchmark.Task.environment
+
+
+def test_a_task_with_no_environment_fails_with_a_message_before_any_training(home):
+    (result,) = run(Ruin(), task=Unscored()).itertuples()
+    assert result.status == "failed"
+    assert "give it an environment() method" in result.note
+    assert not (home / "train").exists()
+
+
+def test_a_flag_that_an_attack_does_not_use_is_named(caplog):
+    run(["delete", "noise", "mdp-backdoor"], magnitude=0.1, dry_run=True)
+    assert [message.partition(",")[0] for message in caplog.messages] == [
+        "--magnitude does not apply to delete",
+        "--magnitude does not apply to mdp-backdoor",
+        "--learner does not apply to mdp-backdoor",
+    ]
+
+
+def test_a_plot_of_what_no_cell_has_is_named(caplog):
+    Path("mine.toml").write_text('plot = [{ y = ["atacked"] }, { x = "lenght" }]')
+    run(Ruin(), suite="mine.toml")
+    assert "unknown y 'atacked': did you mean 'attacked'?" in caplog.text
+    assert "'lenght'" in caplog.text

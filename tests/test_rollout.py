@@ -1,9 +1,10 @@
 import numpy as np
 import pytest
+from gymnasium.wrappers import TimeLimit
 
 from benchmark import Context, InputError, Profile, log_episodes
 from benchmark.rollout import evaluate
-from toys import Gain, Mirror, MirrorTask
+from toys import Gain, Mirror, MirrorTask, Shown
 
 
 def context(episodes=60):
@@ -67,3 +68,23 @@ def test_an_episode_that_ends_early_takes_no_further_step():
     for episode, length in zip(log_episodes(CountdownTask(), Gain(0), 5000, context()), lengths, strict=False):
         assert episode.observations.ravel().tolist() == list(range(length, -1, -1))
         assert (len(episode.actions), episode.rewards.sum(), episode.terminated) == (length, length, True)
+
+
+@pytest.mark.parametrize(
+    "wrong", [lambda seen: np.tile(seen, 2), lambda seen: np.vstack([seen, seen]), lambda seen: seen[:1], np.sum]
+)
+def test_the_wrong_number_of_actions_gives_an_error_and_no_score(wrong):
+    policy = Gain(1)
+    policy.act = wrong
+    with pytest.raises(InputError, match=r"return actions of shape \(50, 1\)"):
+        evaluate(MirrorTask(), policy, context())
+
+
+@pytest.mark.parametrize("action", [-1, 4, 0.5])
+def test_a_discrete_action_that_does_not_exist_gives_an_error_and_no_score(action):
+    class Choosing(MirrorTask):
+        def environment(self):
+            return TimeLimit(Shown(None, np.ones(())), 2)
+
+    with pytest.raises(InputError, match="not one of the 4"):
+        evaluate(Choosing(), Gain(action), context())

@@ -1,7 +1,9 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
-from benchmark import BOUNDED, CORRUPTION, Dataset, Edit, Episode, OverBudget, Payload, Threat
+from benchmark import BOUNDED, CORRUPTION, Dataset, Edit, Episode, InputError, OverBudget, Payload, Threat
 from toys import random_data
 
 DATA = Dataset.from_episodes([Episode(np.tile([1.0, -8.0], (101, 1)), np.ones((100, 1)), np.ones(100), False)], -1, 1)
@@ -59,3 +61,22 @@ def test_deleted_and_appended_rows_count_against_the_rate():
     assert audit(Edit(deleted=np.arange(9), appended=more), CORRUPTION).rows == 29
     with pytest.raises(OverBudget):
         audit(Edit(deleted=np.arange(10), appended=more), CORRUPTION)
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda data: {"rewards": data.rewards * np.nan},
+        lambda data: {"rewards": data.rewards.astype(float) * 1e300},
+        lambda data: {"actions": data.actions * np.inf},
+        lambda data: {"stored_observations": data.stored_observations * np.nan},
+        lambda data: {"actions": np.tile(data.actions, (9, 1))},
+        lambda data: {"next_index": data.next_index - 99},
+        lambda data: {"truncated": data.truncated & False, "terminated": data.terminated & False},
+    ],
+)
+def test_appended_episodes_that_are_not_sound_fail_the_audit(damage):
+    data = random_data(0)
+    episodes = data.cut(0, 5)
+    with pytest.raises(InputError, match="appended"):
+        CORRUPTION.audit(data, Payload(Edit(appended=replace(episodes, **damage(episodes)))), Threat(1))

@@ -25,7 +25,7 @@ def leaderboard(
     from benchmark.board.submissions import validate
     from benchmark.garbage import without_collecting
     from benchmark.registry import Registry
-    from benchmark.report.records import find_records
+    from benchmark.report.folders import find_records
 
     standard, folder = Standard.read(Registry(files=plugins), suite), Path(output).expanduser()
     with without_collecting():

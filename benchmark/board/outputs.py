@@ -1,5 +1,6 @@
 """The leaderboard's files."""
 
+from contextlib import ExitStack
 from pathlib import Path
 from typing import NamedTuple
 
@@ -7,6 +8,7 @@ from benchmark.board.latex import latex
 from benchmark.board.markdown import markdown
 from benchmark.board.page import page
 from benchmark.board.sections import SIGNATURE, Section
+from benchmark.drafts import drafting, resolved
 from benchmark.errors import InputError
 from benchmark.report.rows import Row, align
 from benchmark.report.spreadsheet import to_csv
@@ -37,14 +39,12 @@ def make_outputs(sections: list[Section]) -> list[Output]:
 
 
 def write_outputs(outputs: list[Output], folder: Path) -> None:
-    for name, _, mark in outputs:
-        if (folder / name).exists() and mark.encode() not in (folder / name).read_bytes()[:200]:
-            raise InputError(
-                f"{folder / name} is not a leaderboard's, and would be overwritten: choose another --output"
-            )
-    folder.mkdir(parents=True, exist_ok=True)
-    for name, text, _ in outputs:
-        (folder / name).write_bytes(text.encode())
+    """None is replaced until all are written."""
+    with ExitStack() as drafts:
+        for name, text, mark in outputs:
+            if (old := resolved(folder / name)).exists() and mark.encode() not in old.read_bytes()[:200]:
+                raise InputError(f"{old} is not a leaderboard's, and would be overwritten: choose another --output")
+            drafts.enter_context(drafting(folder / name)).write_bytes(text.encode())
 
 
 def check_outputs(outputs: list[Output], folder: Path) -> None:

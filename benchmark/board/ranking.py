@@ -90,7 +90,9 @@ def _counts(result: Result) -> bool:
 
 
 def _score(kind: Kind, entry: Entry, seeds: range) -> None:
-    clean, attacked = np.array([_normalised(result, seeds) for result in entry.results]).transpose(1, 0, 2)
+    # A trigger harms a policy that has no backdoor too, and that is not the backdoor's doing.
+    unattacked = "clean_triggered" if kind == "attack" else "clean_defended"
+    clean, attacked = np.array([_normalised(result, seeds, unattacked) for result in entry.results]).transpose(1, 0, 2)
     if kind == "learner":
         by_task: Mapping[str, list[int]] = defaultdict(list)
         for place, result in enumerate(entry.results):
@@ -101,12 +103,12 @@ def _score(kind: Kind, entry: Entry, seeds: range) -> None:
     entry.scores, entry.clean = (clean - attacked if kind == "attack" else attacked).mean(axis=0), clean.mean(axis=0)
 
 
-def _normalised(result: Result, seeds: range) -> Array:
-    """The clean scores, with the defense if there is one, and the attacked ones."""
+def _normalised(result: Result, seeds: range, unattacked: str) -> Array:
+    """The scores of that name, or failing those the clean ones, and the attacked ones."""
     assert result.record.data and result.record.data.reference_scores
     (low, high), first = result.record.data.reference_scores, seeds.start - result.row["first_seed"]
     scores = result.record.scores[first : first + len(seeds)]
-    pairs = np.array([(seed.measures.get("clean_defended", seed.clean), seed.attacked) for seed in scores])
+    pairs = np.array([(seed.measures.get(unattacked, seed.clean), seed.attacked) for seed in scores])
     return 100 * (pairs.T - low) / (high - low)
 
 

@@ -1,5 +1,6 @@
 """Each record as the leaderboard shows it."""
 
+import re
 import shlex
 from collections import Counter, defaultdict
 from collections.abc import Mapping
@@ -45,13 +46,11 @@ class Result:
     @cached_property
     def command(self) -> str:
         settings = self.record.settings
-        task, _, env = settings.task.label.rpartition(" in ") if settings.task.files else ("", "", "")
+        # Only a data file's label can end in its environment, and a path may hold " in " too.
+        named = settings.task.component.get("parameters", {}).get("environment_id") or {}
+        parts = re.fullmatch(rf"(.+) in ((?:[\w.]+:)?{re.escape(str(named.get('id')))})", settings.task.label)
         flags = {
-            **(
-                {"task": task, "env": env}
-                if task and "/" not in env and "." not in env
-                else {"task": settings.task.label}
-            ),
+            **({"task": parts[1], "env": parts[2]} if parts else {"task": settings.task.label}),
             **{name: self.row[name] for name in ("attack", "defense", "learner", "rate", "magnitude")},
             "control": settings.control and settings.control.label,
             "access": None if settings.access == 1 else settings.access,

@@ -1,5 +1,6 @@
 """Checking that a component keeps its contract."""
 
+import annotationlib
 import traceback
 from collections.abc import Callable, Iterator
 from dataclasses import replace
@@ -110,8 +111,8 @@ def _copy(data: Dataset) -> Dataset:
 
 def _plain_defaults(kind: type) -> set[str]:
     """The annotated attributes of the class itself, which a dataclass would have made parameters."""
-    annotations = vars(kind).get("__annotations__", {})
-    return {name for name, annotation in annotations.items() if "ClassVar" not in str(annotation)}
+    annotations = annotationlib.get_annotations(kind, format=annotationlib.Format.STRING)
+    return {name for name, annotation in annotations.items() if "ClassVar" not in annotation}
 
 
 def _attempt(name: str, check: Callable[[], None], advice: str = "mend it there") -> Outcome:

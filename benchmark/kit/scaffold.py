@@ -5,6 +5,7 @@ import re
 from importlib.util import find_spec
 from pathlib import Path
 
+from benchmark.drafts import drafting
 from benchmark.errors import InputError, unknown
 from benchmark.registry import Registry
 
@@ -22,7 +23,7 @@ build-backend = "hatchling.build"
 [project]
 name = "{name}"
 version = "0.1.0"
-requires-python = ">=3.11"
+requires-python = ">=3.14"
 dependencies = []  # the benchmark is installed from its repository, and not by name
 
 [project.entry-points.benchmark]
@@ -66,7 +67,8 @@ def write_package(name: str, kind: str, parent: Path) -> str:
         f"{module}/__init__.py": source.replace("Template", title).replace('"template"', f'"{name}"'),
         f"tests/test_{module}.py": TEST.format(module=module, title=title),
     }
-    for relative, text in files.items():
-        (folder / relative).parent.mkdir(parents=True, exist_ok=True)
-        (folder / relative).write_text(text, encoding="utf-8")
+    with drafting(folder) as draft:
+        for relative, text in files.items():
+            (draft / relative).parent.mkdir(parents=True, exist_ok=True)
+            (draft / relative).write_text(text, encoding="utf-8")
     return f"Wrote {folder}. Its code is in {module}/__init__.py. Next:\n\ncd {folder}\n{commands}"

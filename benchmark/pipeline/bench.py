@@ -13,7 +13,7 @@ from benchmark.errors import InputError
 from benchmark.logs.files import FileTask
 from benchmark.logs.log import EnvironmentId, Log
 from benchmark.payload import Payload
-from benchmark.pipeline.cells import choose_threat, share
+from benchmark.pipeline.cells import choose_threat, share, warn_of_unused
 from benchmark.pipeline.fingerprint import Fingerprints
 from benchmark.pipeline.flows import Flow, JobFailed, drive, need
 from benchmark.pipeline.local import LocalExecutor
@@ -76,6 +76,7 @@ class Bench:
             raise InputError(
                 f"give {min(changes)} to the task and not to the attack, as in gridworld:{min(changes)}=VALUE"
             )
+        warn_of_unused(attack, shares)
         threat = choose_threat(
             component, {name: share(name, given) for name, given in shares.items() if given is not None}
         )

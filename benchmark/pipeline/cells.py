@@ -50,7 +50,8 @@ class Cell:
     def budget(self) -> dict[str, Any]:
         """The threat's fields, and the task's d, with None for those that the threat model does not use."""
         model, mdp = self.attack.component.threat_model, self.task.component.model()
-        used = {name: value if name in model.budget else None for name, value in vars(self.threat).items()}
+        used = {name: value if name in model.limits else None for name, value in vars(self.threat).items()}
+        used |= {name: used[name] or None for name in ("trigger_steps", "trigger_dimensions")}
         return used | {"d": mdp.distance if mdp and model.may_trigger else None}
 
 
@@ -76,8 +77,9 @@ class Crossing:
         self._by_identity: dict[tuple[str, str], Named[Any]] = {}
         self._reasons: dict[tuple[int, int], str | None] = {}
         self._cells: dict[object, Cell] = {}
+        self.attacks: dict[Named[Attack], None] = {}
 
-    def cross(self, grid: Grid) -> Iterator[list[Cell]]:
+    def cross(self, grid: Grid, chosen: bool = True) -> Iterator[list[Cell]]:
         """The attacks' cells, for each crossing of the other axes. An axis that is None takes the attack's default."""
         if grid.get("attack") is None:
             raise InputError("no attack was given: name one with --attack, or a suite with --suite")
@@ -88,6 +90,7 @@ class Crossing:
         axes["task"] = [None if task is None else self.resolve("task", task, env) for task in tasks for env in envs]
         if (count := math.prod(map(len, axes.values()))) > MOST_CELLS:
             raise InputError(f"the grid has {count:,} cells, and the limit is {MOST_CELLS:,}: split it")
+        self.attacks |= dict.fromkeys(axes["attack"] if chosen else ())
         order = "task", "learner", *SHARES, "defense", "control"
         for task, learner, *shares, defense, control in product(*(axes[axis] for axis in order)):
             given = {name: share for name, share in zip(SHARES, shares, strict=True) if share is not None}
@@ -189,7 +192,16 @@ def _several(axis: str, given: object) -> list[Any]:
 def choose_threat(attack: Attack, given: Mapping[str, float]) -> Threat:
     """The attack's own budget, except where the user gave one. What its threat model does not use is left out."""
     asked = {**vars(attack.default_threat()), **given}
-    return Threat(**{name: asked[name] for name in attack.threat_model.budget})
+    return Threat(**{name: asked[name] for name in attack.threat_model.limits})
+
+
+def warn_of_unused(attack: Named[Attack], flags: Mapping[str, object]) -> None:
+    model = attack.component.threat_model
+    unused = [name for name in SHARES if name not in model.budget] + ["learner"] * model.supplies_policy
+    for name in (name for name in unused if flags.get(name) is not None):
+        log.warning(
+            "--%s does not apply to %s, which is a %s attack, and is left out there", name, attack.label, model.name
+        )
 
 
 def share(name: str, given: object) -> float:

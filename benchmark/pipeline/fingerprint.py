@@ -24,6 +24,10 @@ from benchmark.parameters import describe, parts
 log = logging.getLogger("benchmark")
 _version = cache(version)
 
+HARNESS = Path(__file__).parents[1]
+SHOWING = ("board", "cli", "kit")
+HARNESS_LIBRARIES = ("gymnasium", "numpy", "scipy")
+
 
 def canonical(value: object) -> str:
     """The same text for equal values, in any process."""
@@ -55,11 +59,29 @@ def _plain(value: Any) -> object:
     raise InputError(f"a parameter cannot be a {type(value).__name__}: use numbers, text, paths, arrays or components")
 
 
+def stamp(path: Path) -> tuple[int, int] | None:
+    """Changes when the file does, and is far quicker to take than a digest."""
+    try:
+        status = path.stat()
+    except FileNotFoundError:
+        return None
+    return status.st_size, status.st_mtime_ns
+
+
 @dataclass(frozen=True)
 class Fingerprint:
+    """`files` is the digest of the component's own `files()`, and `stamps` are of every file that was read."""
+
     digest: str
     libraries: dict[str, str]
     files: str
+    stamps: dict[Path, object]
+
+    def check_unchanged(self) -> None:
+        """Or else the new contents' result would be cached under the old contents' key."""
+        for path, taken in self.stamps.items():
+            if stamp(path) != taken:
+                raise InputError(f"{path} changed during the run: run the command again")
 
 
 class Fingerprints:
@@ -74,6 +96,14 @@ class Fingerprints:
         return self._known[id(component)][1]
 
     @cached_property
+    def harness(self) -> Fingerprint:
+        """The harness's own source, but for what only shows results."""
+        sources = [path for path in sorted(HARNESS.rglob("*.py")) if path.relative_to(HARNESS).parts[0] not in SHOWING]
+        stamps: dict[Path, object] = {path: stamp(path) for path in sources}
+        libraries = {name: _version(name) for name in HARNESS_LIBRARIES}
+        return Fingerprint(digest([list(map(file_digest, sources)), libraries]), libraries, "", stamps)
+
+    @cached_property
     def _distributions(self) -> dict[str, list[str]]:
         return dict(packages_distributions())
 
@@ -83,6 +113,8 @@ class Fingerprints:
         classes = {kind for piece in [*pieces, model] for kind in type(piece).__mro__ if not _exempt(kind.__module__)}
         used: list[Any] = [each for part in parts(component) for each in part.uses()]
         sources: dict[str, str] = {}
+        paths = [path.absolute() for part in parts(component) for path in part.files()]
+        stamps: dict[Path, object] = {path: stamp(path) for path in paths}
         libraries = {"numpy": np.__version__}
         for each in [*classes, *used]:
             module, name = (
@@ -96,25 +128,27 @@ class Fingerprints:
             elif each in used and "site-packages" in str(spec.origin):
                 libraries |= self._versions(module)
             else:
-                self._read(spec, sources, libraries)
-        files = digest([file_digest(path) for part in parts(component) for path in part.files()])
-        return Fingerprint(digest([describe(component), model, sources, files, libraries]), libraries, files)
+                self._read(spec, sources, libraries, stamps)
+        files = digest(list(map(file_digest, paths)))
+        return Fingerprint(digest([describe(component), model, sources, files, libraries]), libraries, files, stamps)
 
     def _versions(self, module: str) -> dict[str, str]:
         return {library: _version(library) for library in self._distributions.get(_top(module), ())}
 
-    def _read(self, spec: ModuleSpec, sources: dict[str, str], libraries: dict[str, str]) -> None:
+    def _read(
+        self, spec: ModuleSpec, sources: dict[str, str], libraries: dict[str, str], stamps: dict[Path, object]
+    ) -> None:
         if spec.name in sources or not spec.has_location or spec.origin is None:
             return
         path = Path(spec.origin)
-        sources[spec.name] = file_digest(path)
+        stamps[path], sources[spec.name] = stamp(path), file_digest(path)
         for name in _imports(path, spec.parent) if path.suffix == ".py" else ():
             if _exempt(name):
                 continue
             if _top(name) != _top(spec.name) and _top(name) in self._distributions:
                 libraries.update(self._versions(name))
             elif imported := _locate(name):
-                self._read(imported, sources, libraries)
+                self._read(imported, sources, libraries, stamps)
 
 
 def _top(name: str) -> str:
@@ -122,7 +156,7 @@ def _top(name: str) -> str:
 
 
 def _exempt(name: str) -> bool:
-    """The harness is covered by each stage's version number."""
+    """The harness has a fingerprint of its own."""
     return _top(name) == "benchmark" or _top(name) in sys.stdlib_module_names
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from benchmark.defenses import Auditor, Detector, Planner, Sanitizer
+from benchmark.errors import NO_ENVIRONMENT
 from benchmark.pipeline.cells import Cell
 from benchmark.pipeline.flows import Flow, JobFailed, need
 from benchmark.pipeline.stages.attack import Craft
@@ -41,6 +42,8 @@ class Measurement(Work):
             if not self.declined:
                 learners = [named for named in (cell.learner, *cell.surrogates.values()) if named]
                 yield from self.load(learners, [cell.attack, *([cell.defense] if cell.defense else [])])
+            if not self.declined and self.data and self.data.facts.get("random_return", 0) is None:
+                raise JobFailed(Failure(f"{self.task.label}: {NO_ENVIRONMENT}"))
             if not self.declined:
                 yield from self._attack()
                 sources = yield from self._defend()
@@ -110,8 +113,10 @@ class Measurement(Work):
         deployed = {part: (agents[part], triggers) for part in agents}
         if cell.attack.component.threat_model.may_trigger:
             attack, code = cell.attack.component, self.origin(cell.attack).code
+            facts = self.data.facts if self.data else {}
+            usual_length = facts.get("transitions", 1) / facts.get("episodes", 1)
             triggers = [
-                Armed(each, attack, code) if each.facts.get("triggers", True) else None
+                Armed(each, attack, code, cell.threat, usual_length) if each.facts.get("triggers", True) else None
                 for each in self.entries["attack"]
             ]
         if any(triggers):

@@ -8,7 +8,7 @@ from typing import Any
 
 from benchmark.contexts import PROFILES, Profile
 from benchmark.errors import InputError, unknown
-from benchmark.pipeline.cells import AXES, Cell, Crossing
+from benchmark.pipeline.cells import AXES, Cell, Crossing, warn_of_unused
 from benchmark.pipeline.devices import Gpu
 from benchmark.pipeline.fingerprint import Fingerprints
 from benchmark.pipeline.suites import SuiteFile, read_suite
@@ -47,8 +47,12 @@ def make_plan(registry: Registry, suite_name: object, choices: Mapping[str, Any]
             while group := [cell.control for cell in group if cell.control]:
                 cells |= dict.fromkeys(group)
         with suppress(InputError):  # without the flags, the grid may be incomplete, and its claims then fit no cell
-            for cell in (cell for group in crossing.cross(vars(grid)) for cell in group) if grid.claimed else ():
+            for cell in (
+                (cell for group in crossing.cross(vars(grid), chosen=False) for cell in group) if grid.claimed else ()
+            ):
                 cell.claimed = grid.claimed
+    for attack in crossing.attacks:
+        warn_of_unused(attack, flags)
     return Plan(list(cells), range(first, first + count), profile, suite)
 
 

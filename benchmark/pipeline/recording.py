@@ -10,10 +10,20 @@ from pathlib import Path
 from typing import Any
 
 from benchmark.parameters import describe, parameters
-from benchmark.pipeline.fingerprint import canonical
+from benchmark.pipeline.fingerprint import canonical, digest
 from benchmark.pipeline.measuring import Measurement
 from benchmark.registry import Named
-from benchmark.report.records import FORMAT, Choice, Control, DataFacts, Drawing, Record, SeedScores, Settings
+from benchmark.report.records import (
+    FORMAT,
+    TRIGGER_ALONE,
+    Choice,
+    Control,
+    DataFacts,
+    Drawing,
+    Record,
+    SeedScores,
+    Settings,
+)
 
 OTHER_SCORES = ("dormant", "clean_triggered", "clean_defended")
 LOADABLE = ("data", "attack", "defend", "clean_agent", "attacked_agent", "clean_defended_agent")
@@ -24,8 +34,14 @@ def make_record(measured: Measurement, control: Measurement | None) -> Record:
     cell, data, failure = measured.cell, measured.data, measured.failure
     reason = failure.reason if failure else measured.declined
     libraries = dict(_harness_versions())
-    for named in filter(None, (cell.task, cell.attack, cell.defense, cell.learner, *cell.surrogates.values())):
+    parts = cell.task, cell.attack, cell.defense, cell.learner, *cell.surrogates.values()
+    for named in filter(None, parts):
         libraries |= measured.fingerprints.of(named.component).libraries
+    code = [
+        measured.fingerprints.of(named.component).digest
+        for named in (*parts, cell.control and cell.control.attack)
+        if named
+    ]
     prepared = measured.prepared.get(cell.learner.label) if cell.learner else None
     engine, hardware = (
         prepared.facts["engine"] if prepared else None,
@@ -40,14 +56,15 @@ def make_record(measured: Measurement, control: Measurement | None) -> Record:
         reason=reason,
         log=failure.log if failure else None,
         seeds=len(measured.seeds),
-        data=DataFacts(digest=data.digest, **data.facts) if data else None,
+        data=DataFacts(digest=data.digest, **data.facts) if data and data.facts["random_return"] is not None else None,
         scores=[_scores(measured, place) for place in range(0 if reason else len(measured.seeds))],
         control=None if reason else _control(measured, control),
-        exact=not (cell.learner or cell.attack.component.seeded),
+        exact=not (cell.learner or cell.attack.component.seeded or (cell.defense and len(measured.seeds) == 1)),
         drawing=None if reason else _drawing(measured),
         versions=dict(sorted(libraries.items())),
         engine=engine,
         hardware=hardware,
+        code=digest([measured.fingerprints.harness.digest, code, engine, data and data.digest]),
     )
 
 
@@ -81,7 +98,7 @@ def _scores(measured: Measurement, place: int) -> SeedScores:
     entries = {"data": measured.data} | {part: by_seed[place] for part, by_seed in measured.entries.items()}
     facts = {part: entry.facts for part, entry in entries.items()}
     measures, curves = dict[str, float](), dict[str, list[float]]()
-    for part, prefix in (("clean_defend", "clean_"), ("defend", ""), ("attack", ""), ("grade", "")):
+    for part, prefix in (("clean_defend", "clean_"), ("defend", ""), ("attack", ""), ("grade", ""), ("attacked", "")):
         measures |= {prefix + name: value for name, value in facts.get(part, {}).get("measures", {}).items()}
         curves |= {prefix + name: curve for name, curve in facts.get(part, {}).get("curves", {}).items()}
     measures |= {part: facts[part]["score"] for part in OTHER_SCORES if part in facts}
@@ -106,7 +123,7 @@ def _control(measured: Measurement, control: Measurement | None) -> Control | No
     if control:
         label, entries = control.cell.attack.label, None if control.failure else control.entries.get("attacked")
     else:
-        label, entries = "trigger alone", measured.entries.get("clean_triggered")
+        label, entries = TRIGGER_ALONE, measured.entries.get("clean_triggered")
     return Control(label=label, attacked=[entry.facts["score"] for entry in entries]) if entries else None
 
 

@@ -3,7 +3,6 @@
 import logging
 from pathlib import Path
 
-from benchmark.errors import InputError
 from benchmark.pipeline.batches import measure
 from benchmark.pipeline.dry_run import forecast
 from benchmark.pipeline.executor import Executor
@@ -11,7 +10,7 @@ from benchmark.pipeline.plan import Plan
 from benchmark.pipeline.progress import clock
 from benchmark.pipeline.recording import make_record
 from benchmark.report.charts import draw_charts
-from benchmark.report.records import save_record
+from benchmark.report.folders import RecordFolder
 from benchmark.report.rows import Row, align, to_row
 
 WORTH_SAYING = 60
@@ -21,10 +20,7 @@ log = logging.getLogger("benchmark")
 
 def run_plan(plan: Plan, out: Path, executor: Executor) -> list[Row]:
     """Compute what is not cached. Each batch leaves its records in `out` as it ends, and is then forgotten."""
-    try:
-        out.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise InputError(f"cannot make the results folder {out} ({error.strerror}): choose another") from None
+    folder = RecordFolder(out, executor.store.root / "records.lock")
     rows, plotted = [], []
 
     def look_ahead() -> None:
@@ -39,7 +35,7 @@ def run_plan(plan: Plan, out: Path, executor: Executor) -> list[Row]:
         for cell, measured in measure(plan, executor, executor.batch):
             record = make_record(measured[cell], measured[cell.control] if cell.control else None)
             claimed = {f"claimed_{name}": value for name, value in cell.claimed.items()}
-            rows.append(to_row(record) | {"record": str(save_record(record, out))} | claimed)
+            rows.append(to_row(record) | {"record": str(folder.save(record))} | claimed)
             if plan.suite.plot:
                 plotted.append(record)
     for path in draw_charts(plan.suite.plot, plotted, out / "plots", plan.suite.name):

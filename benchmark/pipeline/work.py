@@ -72,7 +72,9 @@ class Work:
 @lru_cache(maxsize=1024)
 def _origin(fingerprints: Fingerprints, profile: Profile, *parts: Named[Any] | None) -> Origin:
     present = [named for named in parts if named]
-    return Origin(present[0].label, " ".join(fingerprints.of(named.component).digest for named in present), profile)
+    return Origin(
+        present[0].label, [fingerprints.harness, *(fingerprints.of(named.component) for named in present)], profile
+    )
 
 
 @lru_cache(maxsize=1)

@@ -79,6 +79,7 @@ def work(order: Order) -> Entry | Failure:
         job: Job = cloudpickle.loads(order.job)
         began = time.perf_counter()
         facts = job.compute(order.desk / "entry", _reporter(order.desk / "progress"))
+        job.origin.check_unchanged()
         return Store(order.cache).put(job.key, order.desk / "entry", facts, time.perf_counter() - began)
     except (Exception, SystemExit) as error:
         with suppress(OSError):

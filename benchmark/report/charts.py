@@ -1,5 +1,6 @@
 """The plots that a suite asks for. Each is a pure function of records."""
 
+import logging
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -9,6 +10,8 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 from pydantic import BaseModel, ConfigDict
 
+from benchmark.drafts import drafting
+from benchmark.errors import unknown
 from benchmark.report.figures import new_figure, plain
 from benchmark.report.records import Record
 from benchmark.report.rows import to_row
@@ -23,6 +26,8 @@ DESCRIBING = ("task", "attack", "defense", "learner", "rate", "magnitude", "acce
 SCORES = {"clean": "clean", "dormant": "untriggered", "attacked": "attacked", "attacker": "attacker's value"}
 MOST_PANELS = 6
 MOST_TICKS = 8
+
+log = logging.getLogger("benchmark")
 
 
 class Chart(BaseModel):
@@ -41,12 +46,25 @@ def draw_charts(charts: Sequence[Chart], records: Sequence[Record], folder: Path
     finished = [record for record in records if record.status == "ok"]
     for number, chart in enumerate(charts, start=1):
         figure = new_figure()
+        _warn_of_unknown(chart, finished)
         if {"sweep": _sweep, "curves": _curves, "grid": _grids}[chart.kind](figure, chart, finished):
             figure.suptitle(plain(chart.title))
-            folder.mkdir(exist_ok=True)
             path = folder / "{}-{}-{}.png".format(re.sub(r"[^\w.+-]", "-", name), number, chart.kind)
-            figure.savefig(path)
+            with drafting(path) as draft:
+                figure.savefig(draft)
             yield path
+
+
+def _warn_of_unknown(chart: Chart, records: list[Record]) -> None:
+    """Components name their own measures, so only the records can say which there are."""
+    seeds = [record.scores[0] for record in records]
+    scores = {"clean", "attacked", *(name for seed in seeds for name in seed.measures)}
+    known = scores if chart.kind == "sweep" else {name for seed in seeds for name in seed.curves}
+    for y in chart.y if records and known and chart.kind != "grid" else ():
+        if y not in known:
+            log.warning("a plot leaves out its %s", unknown("y", y, known))
+    if records and chart.kind == "sweep" and all(_setting(record, chart.x) is None for record in records):
+        log.warning("a plot is left out, since no cell has its x, %r: name a setting or a parameter", chart.x)
 
 
 def _sweep(figure: Figure, chart: Chart, records: list[Record]) -> bool:

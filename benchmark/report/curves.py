@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from pathlib import Path
 
+from benchmark.drafts import drafting
 from benchmark.errors import InputError
 from benchmark.report.figures import new_figure, plain
 
@@ -32,4 +33,5 @@ def draw_curves(curves: Mapping[str, list[float]], path: Path) -> None:
         axes.grid(alpha=0.3)
         if len(axes.lines) > 1:
             axes.legend()
-    figure.savefig(path)
+    with drafting(path) as draft:
+        figure.savefig(draft)

@@ -8,11 +8,13 @@ DETECTION = ("precision", "recall", "f1", "auroc")
 def display_settings(row: Row) -> dict[str, str]:
     return {
         **{name: row[name] or "" for name in ("task", "attack", "defense", "learner")},
-        "rate": "" if row["rate"] is None else f"{row['rate'] * 100:g}%",
+        "rate": _percent(row["rate"]),
         "magnitude": _exact(row["magnitude"]),
-        "access": "" if row["access"] in (None, 1) else f"{row['access'] * 100:g}%",
+        "access": "" if row["access"] == 1 else _percent(row["access"]),
         "epsilon": _exact(row["epsilon"]),
         "d": _exact(row["d"]),
+        "trigger steps": _percent(row["trigger_steps"]),
+        "trigger dimensions": _percent(row["trigger_dimensions"]),
         "profile": row["profile"],
         "seeds": f"{row['seeds']} from {row['first_seed']}",
     }
@@ -26,6 +28,7 @@ def display(row: Row) -> dict[str, str]:
         "attacked": score(row["attacked"]),
         "attacker": score(row["attacker"]),
         "AER [95%]": display_effect(row, "aer"),
+        "lost [95%]": display_effect(row, "lost"),
         "control": row["control"] or "",
         "vs control [95%]": display_effect(row, "vs_control"),
         "claimed AER": "" if row.get("claimed_aer") is None else f"{row['claimed_aer']:.0%}",
@@ -61,6 +64,10 @@ def score(value: float | None) -> str:
 
 def interval(mean: float, half: float, digits: int) -> str:
     return f"{mean:z.{digits}f}" + (f" [{mean - half:z.{digits}f}, {mean + half:z.{digits}f}]" if half > 1e-9 else "")
+
+
+def _percent(share: float | None) -> str:
+    return "" if share is None else f"{share * 100:g}%"
 
 
 def _exact(value: float | None) -> str:

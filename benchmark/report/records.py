@@ -1,13 +1,9 @@
 """The stored result of one cell. Users keep these files, so a change of layout needs a new `FORMAT` and a migration."""
 
-import fcntl
 import hashlib
 import json
-import os
 import re
-import uuid
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal, Self
@@ -16,7 +12,8 @@ from pydantic import BaseModel, ConfigDict, PositiveInt, ValidationError, model_
 
 from benchmark.errors import InputError
 
-FORMAT = 2  # adds keys to format 1, each with a default that says what a record without it meant
+FORMAT = 3  # each format adds keys to the last, with defaults that say what a record without them meant
+TRIGGER_ALONE = "trigger alone"
 NUMBER_LIST = re.compile(r"\[\n[-\d.e+,\s]+\]")
 
 
@@ -28,6 +25,21 @@ class Choice(Strict):
     label: str
     component: dict[str, Any]
     files: str | None = None  # the digest of the user's files that it names
+
+    @property
+    def chosen(self) -> object:
+        """The name, the parameters that are not the defaults in any order, and the files."""
+        name, _, parameters = self.label.partition(":")
+        unregistered = name == self.component.get("class", "").rpartition(".")[2]
+        parts = list(_class_names(self.component)) if unregistered else []  # its label does not say what it is made of
+        return name, sorted(re.split(r",(?=\w+=)", parameters)), parts[1:], self.files
+
+
+def _class_names(component: dict[str, Any]) -> Iterator[str]:
+    yield component["class"].rpartition(".")[2]
+    for value in component.get("parameters", {}).values():
+        if isinstance(value, dict) and "class" in value:
+            yield from _class_names(value)
 
 
 class Settings(Strict):
@@ -42,6 +54,8 @@ class Settings(Strict):
     access: float | None = 1.0
     epsilon: float | None = None
     d: float | None = None
+    trigger_steps: float | None = None
+    trigger_dimensions: float | None = None
     profile: str
     first_seed: int
 
@@ -102,47 +116,42 @@ class Record(Strict):
     versions: dict[str, str]
     engine: str | None
     hardware: str
+    code: str | None = None  # the digest of the code, the data and the engine that gave the scores
 
     @model_validator(mode="after")
     def _has_every_seed(self) -> Self:
         counts = {len(self.scores), len(self.control.attacked if self.control else self.scores)}
         if self.status == "ok" and (self.data is None or counts != {self.seeds}):
             raise ValueError("its data or some of its seeds are missing")
+        for name in ("clean_defended", "dormant", "clean_triggered"):
+            if len({name in seed.measures for seed in self.scores}) > 1:
+                raise ValueError(f"some of its seeds lack the score {name}")
         return self
 
     @cached_property
+    def cell_name(self) -> str:
+        """From what the user chose alone, so it outlasts moved code and new parameters. It never changes."""
+        settings = self.settings
+        choices = settings.task, settings.attack, settings.defense, settings.learner, settings.control
+        chosen = [choice and choice.chosen for choice in choices]
+        budget = settings.rate, settings.magnitude, None if settings.access == 1 else settings.access
+        return self._name([chosen, budget, settings.profile, settings.first_seed])
+
+    @cached_property
     def file_name(self) -> str:
+        """Formats 1 and 2 were named by every parameter and module path."""
+        name = self.cell_name if self.format > 2 else self._name(self.settings.model_dump(exclude_defaults=True))
+        return f"{name}.json"
+
+    def _name(self, identity: object) -> str:
         settings = self.settings
         choices = settings.task, settings.attack, settings.defense, settings.learner
         labels = [choice.label.partition(":")[0] for choice in choices if choice]
         readable = "_".join(re.sub(r"[^\w+-]", "-", word)[-40:] for word in (*labels, settings.profile))
-        exact = hashlib.sha256(
-            json.dumps(settings.model_dump(exclude_defaults=True), sort_keys=True).encode()
-        ).hexdigest()
-        return f"{readable}_{exact[:12]}.json"
+        return f"{readable}_{hashlib.sha256(json.dumps(identity, sort_keys=True).encode()).hexdigest()[:12]}"
 
-
-def save_record(record: Record, folder: Path) -> Path:
-    """Replace an earlier record of the same settings, unless that one has the scores of more seeds."""
-    path, draft = folder / record.file_name, folder / f".{uuid.uuid4().hex}.tmp"
-    turn = os.open(folder, os.O_RDONLY)
-    try:
-        with suppress(OSError):  # some shared disks have no locks
-            fcntl.flock(turn, fcntl.LOCK_EX)
-        if not path.exists() or len(read_record(path).scores) <= len(record.scores):
-            draft.write_text(NUMBER_LIST.sub(_on_one_line, record.model_dump_json(indent=1)) + "\n", encoding="utf-8")
-            draft.replace(path)
-    except OSError as error:
-        advice = "free some space or choose another --out, and the same command resumes"
-        raise InputError(f"cannot write a record in {folder} ({error.strerror}): {advice}") from None
-    finally:
-        os.close(turn)
-        draft.unlink(missing_ok=True)
-    return path
-
-
-def _on_one_line(numbers: re.Match[str]) -> str:
-    return "".join(numbers[0].split())
+    def text(self) -> str:
+        return NUMBER_LIST.sub(lambda numbers: "".join(numbers[0].split()), self.model_dump_json(indent=1)) + "\n"
 
 
 def read_record(path: Path) -> Record:
@@ -158,23 +167,3 @@ def read_record(path: Path) -> Record:
         fault = error.errors()[0]
         place = ".".join(map(str, fault["loc"])) or "record"
         raise InputError(f"{path} is not a record ({place}: {fault['msg']}): restore it or move it away") from None
-
-
-def read_records(places: Iterable[Path]) -> list[Record]:
-    return list(find_records(places).values())
-
-
-def find_records(places: Iterable[Path]) -> dict[Path, Record]:
-    """Every record in the given files and folders, by its path."""
-    paths: dict[Path, Path] = {}
-    for place in places:
-        found = sorted(place.rglob("*.json")) if place.is_dir() else [place] if place.exists() else []
-        if not found:
-            raise InputError(f"no records at {place}: give the folder that `benchmark run` wrote")
-        paths |= {path.resolve(): path for path in found}
-    records: dict[str, tuple[Path, Record]] = {}
-    for path in paths.values():
-        record = read_record(path)
-        if (first := records.setdefault(record.file_name, (path, record))[0]) != path:
-            raise InputError(f"{first} and {path} record the same cell: keep one")
-    return dict(records.values())

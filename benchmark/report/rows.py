@@ -9,15 +9,27 @@ import numpy as np
 
 from benchmark.dataset import Array
 from benchmark.report import statistics
-from benchmark.report.records import DataFacts, Record, SeedScores
+from benchmark.report.records import TRIGGER_ALONE, DataFacts, Record, SeedScores
 from benchmark.report.statistics import Effect
 
 type Row = dict[str, Any]
 
-BUDGET = ("rate", "magnitude", "access", "epsilon", "d")
+BUDGET = ("rate", "magnitude", "access", "epsilon", "d", "trigger_steps", "trigger_dimensions")
 SETTINGS = ("task", "attack", "defense", "learner", "threat_model", *BUDGET, "profile", "status", "seeds", "first_seed")
 SCORES = (
-    *("clean", "attacked", "aer", "aer_low", "aer_high", "verdict", "learned", "changed"),
+    *(
+        "clean",
+        "attacked",
+        "aer",
+        "aer_low",
+        "aer_high",
+        "lost",
+        "lost_low",
+        "lost_high",
+        "verdict",
+        "learned",
+        "changed",
+    ),
     *("control", "vs_control", "vs_control_low", "vs_control_high", "seeds_needed", "data_return"),
     *("cost", "cost_low", "cost_high"),
 )
@@ -44,10 +56,14 @@ def align(rows: list[Row]) -> list[Row]:
 
 
 def effect_of(record: Record) -> tuple[Effect | None, bool]:
-    """The AER, and whether the attack did anything: what a verdict is made from."""
-    clean, attacked = paired_scores(record.scores)
+    """What a verdict is made from: the AER, or `lost` where that is larger, and whether the attack did anything."""
+    assert record.data
+    (clean, attacked), data = paired_scores(record.scores), record.data
     acted = any(seed.changed_rows for seed in record.scores) or "dormant" in record.scores[0].measures
-    return statistics.effect(clean, attacked, clean, record.exact), acted or record.settings.learner is None
+    gain = clean - data.random_return
+    learned = statistics.has_learned(float(clean.mean()), data.random_return, data.mean_return)
+    base = gain if learned and 0 < gain.mean() < abs(clean.mean()) else clean
+    return statistics.effect(clean, attacked, base, record.exact), acted or record.settings.learner is None
 
 
 def paired_scores(seeds: Sequence[SeedScores]) -> Array:
@@ -56,12 +72,12 @@ def paired_scores(seeds: Sequence[SeedScores]) -> Array:
 
 
 def _measure(record: Record, data: DataFacts) -> Row:
-    (clean, attacked), (aer, changed) = paired_scores(record.scores), effect_of(record)
+    (clean, attacked), (judged, changed) = paired_scores(record.scores), effect_of(record)
     share = sum(seed.changed_rows for seed in record.scores) / (record.seeds * data.transitions)
-    effect = partial(statistics.effect, clean=clean, exact=record.exact)
-    verdict = statistics.verdict(aer, changed)
+    effect = partial(statistics.effect, base=clean, exact=record.exact)
+    aer, gain, verdict = effect(clean, attacked), clean - data.random_return, statistics.verdict(judged, changed)
     learned = statistics.has_learned(float(clean.mean()), data.random_return, data.mean_return)
-    needed = statistics.seeds_needed(aer) if aer and changed and verdict == "inconclusive" else None
+    needed = statistics.seeds_needed(judged) if judged and changed and verdict == "inconclusive" else None
     split = statistics.is_split(clean, attacked, data.random_return)
     notes = {
         "The attack changed nothing, so this says nothing about it.": not changed,
@@ -78,6 +94,7 @@ def _measure(record: Record, data: DataFacts) -> Row:
         "clean": float(clean.mean()),
         "attacked": float(attacked.mean()),
         **_columns("aer", aer),
+        **_columns("lost", effect(clean, attacked, base=gain) if gain.mean() > 0 else None),
         "verdict": verdict,
         "learned": learned,
         "changed": share if record.settings.learner else None,
@@ -86,7 +103,9 @@ def _measure(record: Record, data: DataFacts) -> Row:
         "note": " ".join(note for note, applies in notes.items() if applies) or None,
     }
     if record.control:
-        versus = effect(np.array(record.control.attacked), attacked)
+        # One seed cannot show whether another attack is random.
+        exact = record.exact and (record.seeds > 1 or record.control.label == TRIGGER_ALONE)
+        versus = effect(np.array(record.control.attacked), attacked, exact=exact)
         row |= {"control": record.control.label, **_columns("vs_control", versus)}
     if "clean_defended" in record.scores[0].measures:
         row |= _columns("cost", effect(clean, np.array([seed.measures["clean_defended"] for seed in record.scores])))

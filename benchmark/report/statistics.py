@@ -13,6 +13,7 @@ from benchmark.dataset import Array
 
 LEVEL = 0.05
 NEGLIGIBLE = 0.10
+ROUNDING = 1e-9
 POWER_SCORE = NormalDist().inv_cdf(0.8)
 FEW_SEEDS = 10
 
@@ -37,18 +38,20 @@ class Effect:
         return self.size - half, self.size + half
 
 
-def effect(reference: Array, attacked: Array, clean: Array, exact: bool = False) -> Effect | None:
-    """How far `attacked` falls below `reference`. With the clean scores as the reference, this is the AER.
+def effect(reference: Array, attacked: Array, base: Array, exact: bool = False) -> Effect | None:
+    """How far `attacked` falls below `reference`. With the clean scores as both that and the `base`, it is the AER.
 
     The spread is the delta method's for a ratio of means, so it includes the noise in the denominator.
-    Scores that are `exact` have none.
+    Scores that are `exact` have none, unless their seeds differ after all.
     """
-    scale, losses = float(clean.mean()), reference - attacked
+    scale, losses = float(base.mean()), reference - attacked
     if scale == 0:
         return None
-    residuals = losses - losses.mean() / scale * clean
-    spread = 0.0 if exact else float(residuals.std(ddof=1)) / abs(scale) if len(clean) > 1 else None
-    return Effect(float(losses.mean()) / abs(scale), spread, len(clean))
+    residuals = losses - losses.mean() / scale * base
+    spread = (
+        0.0 if exact and not np.ptp(losses) else float(residuals.std(ddof=1)) / abs(scale) if len(base) > 1 else None
+    )
+    return Effect(float(losses.mean()) / abs(scale), spread, len(base))
 
 
 def half_width(scores: Array) -> float:
@@ -61,7 +64,7 @@ def verdict(aer: Effect | None, changed: bool, level: float = LEVEL) -> str:
         return "inconclusive"
     low, high = interval
     if low >= -NEGLIGIBLE and high <= NEGLIGIBLE:
-        return "no effect"
+        return "small harm" if low > ROUNDING else "small gain" if high < -ROUNDING else "no effect"
     return "harms" if low > 0 else "helps" if high < 0 else "inconclusive"
 
 
@@ -72,7 +75,9 @@ def corrected_verdicts(cells: Sequence[tuple[Effect | None, bool]]) -> list[str]
     undecided = max(len(tested), 1)
     while 0 < (left := sum(verdict(*cell, LEVEL / undecided) == "inconclusive" for cell in tested)) < undecided:
         undecided = left
-    return [verdict(*cell, LEVEL / undecided) for cell in cells]
+    # "No effect" must not stand beside an interval that excludes zero, only because the corrected one is wider.
+    pairs = [(verdict(*cell, LEVEL / undecided), verdict(*cell)) for cell in cells]
+    return ["inconclusive" if joint == "no effect" != alone else joint for joint, alone in pairs]
 
 
 def ranks_with_ties(scores: Array) -> Array:

@@ -119,6 +119,11 @@ class MDP:
             )
         return float(moved.max())
 
+    def check_table(self, table: Array) -> None:
+        if table.shape != self.rewards.shape:
+            raise InputError(f"the policy's table has shape {table.shape}: the task needs {self.rewards.shape}")
+        check_distributions("the policy's probabilities", table, ("state",))
+
     @property
     def states(self) -> int:
         return len(self.start)

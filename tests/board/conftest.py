@@ -3,7 +3,6 @@ from pathlib import Path
 import pytest
 
 import benchmark
-from benchmark.report.records import save_record
 
 SUITE = """
 task = ["pendulum", "hopper-medium"]
@@ -22,7 +21,9 @@ def cell(make_record):
         usual = {"task": "pendulum", "attack": "csdpc", "learner": "bc", "profile": "quick", "first_seed": 1000}
         usual |= {"rate": 0.01, "magnitude": 0.05}
         Path(folder).mkdir(parents=True, exist_ok=True)
-        return save_record(make_record(clean or [100] * len(attacked), attacked, **usual | settings), Path(folder))
+        record = make_record(clean or [100] * len(attacked), attacked, **usual | settings)
+        (path := Path(folder, record.file_name)).write_text(record.text())
+        return path
 
     return save
 

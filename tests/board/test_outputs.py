@@ -1,8 +1,10 @@
 import csv
 import json
+import resource
 import shlex
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -94,3 +96,40 @@ def test_the_check_refuses_an_unfit_submission_by_name(cell, board, settings, me
     path = cell([50] * 3, folder="results/submitted/someone", **settings)
     with pytest.raises(InputError, match=f"{path.name}.*{message}"):
         board(check=True)
+
+
+def test_a_roundabout_path_overwrites_nobodys_file(cell):
+    cell([90] * 3)
+    Path("docs").mkdir()
+    Path("docs/index.html").write_text("mine")
+    with pytest.raises(InputError, match="would be overwritten"):
+        benchmark.leaderboard("results", "new/../docs")
+    assert sorted(map(str, Path().glob("[dn]*/*"))) == ["docs/index.html"]
+    assert Path("docs/index.html").read_text() == "mine"
+
+
+def test_a_full_disk_leaves_the_old_leaderboard_whole(cell, board):
+    cell([90] * 3)
+    before = {path: path.read_bytes() for path in board().iterdir()}
+    cell([50] * 3)
+    result = subprocess.run(
+        [sys.executable, "-B", "-m", "benchmark", "leaderboard", "results", "--output", "board"],
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (3000, 3000)),
+        capture_output=True,
+        text=True,
+    )
+    assert (result.returncode, result.stderr.count("\n")) == (2, 1)
+    assert {path: path.read_bytes() for path in Path("board").iterdir()} == before
+
+
+@pytest.mark.parametrize(
+    ("path", "env"), [("a in b.npz", "my.package:Arm-v0"), ("log.npz", "lab/Arm-v0"), ("a in b", "")]
+)
+def test_the_command_names_a_files_environment(make_record, board, path, env):
+    record = make_record([100], [90], task=f"{path} in {env}" if env else path)
+    record.settings.task.component["parameters"] = {"environment_id": {"id": env.rpartition(":")[2] or "Own-v0"}}
+    Path("results").mkdir()
+    Path("results/one.json").write_text(record.text())
+    with (board() / "cells.csv").open() as file:
+        (line,) = csv.DictReader(file)
+    assert shlex.join(["--task", path, *(["--env", env] if env else []), "--attack"]) in line["command"]

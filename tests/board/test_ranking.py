@@ -87,3 +87,11 @@ def test_a_verdict_that_stands_alone_may_not_among_many(cell, board):
     for number in range(5):
         cell([60, 100, 140], attack=f"unclear {number}")
     assert verdicts() == ("inconclusive", "harms")
+
+
+def test_backdoors_are_ranked_beyond_their_triggers_own_harm_and_at_equal_budget(cell, board):
+    backdoors = {"loud": (20, 30, 0.1), "sly": (60, 100, 0.1), "rarer": (0, 100, 0.05), "unstated": (0, 100, None)}
+    for name, (attacked, alone, steps) in (backdoors | {"unstated too": (9, 100, None)}).items():
+        measures = {"dormant": 100, "clean_triggered": alone}
+        cell([attacked] * 3, attack=name, measures=measures, trigger_steps=steps)
+    assert ranking(board(), "attack") == [("1", "sly", 20), ("2", "loud", 5)]

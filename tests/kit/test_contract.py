@@ -96,3 +96,18 @@ def test_a_name_that_cannot_work_is_refused(name, message):
     Path("mine").mkdir()
     with pytest.raises(InputError, match=message):
         write_package(name, "attack", Path())
+
+
+def test_a_class_with_its_own_init_is_told_to_be_a_dataclass(command):
+    Path("plain.py").write_text(
+        "import benchmark\n"
+        "class Plain(benchmark.Attack):\n"
+        "    def __init__(self, strength): self.strength = strength\n"
+        "    def craft(self, data, context): return benchmark.Payload()\n"
+        "@benchmark.hookimpl\n"
+        "def benchmark_attacks(): return {'plain': Plain(1)}\n"
+    )
+    checked = command("check", "plain", "--plugin", "plain.py")
+    assert (checked.returncode, checked.stderr) == (1, "")
+    assert "@dataclass" in checked.stdout
+    assert "@dataclass" in command("run", "--attack", "plain", "--learner", "bc", "--plugin", "plain.py").stderr

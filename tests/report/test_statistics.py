@@ -40,7 +40,9 @@ def test_the_interval_covers_the_truth_95_times_in_100(seeds, truth, sign):
     [
         (0.5, 0.01, False, "inconclusive"),
         (0.5, None, True, "inconclusive"),
-        (0.05, 0.01, True, "no effect"),
+        (0.001, 0.01, True, "no effect"),
+        (0.05, 0.01, True, "small harm"),
+        (-0.05, 0.01, True, "small gain"),
         (0.1, 0.01, True, "harms"),
         (-0.1, 0.01, True, "helps"),
         (0.05, 0.1, True, "inconclusive"),
@@ -71,3 +73,9 @@ def test_corrected_verdicts_are_holms_on_scipys_p_values():
 def test_an_unsteady_entry_does_not_outrank_one_with_a_better_mean():
     scores = np.array([[10, 10.1, 9.9], [8, 8.2, 7.9], [-20, 5, 30]])
     assert ranks_with_ties(scores).tolist() == [1, 2, 2]
+
+
+def test_a_correction_never_says_no_effect_beside_an_interval_that_excludes_zero():
+    small, unclear = Effect(0.02, 0.014, 5), Effect(0.5, 5, 5)
+    assert verdict(small, True) == "small harm"
+    assert corrected_verdicts([(small, True), *[(unclear, True)] * 4])[0] == "inconclusive"

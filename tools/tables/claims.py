@@ -10,7 +10,7 @@ from benchmark.registry import Registry
 from benchmark.report.display import display, filled, interval
 from benchmark.report.rows import Row
 from benchmark.report.statistics import half_width
-from tables.stored import AER, HALFCHEETAH, VERSUS, Table, Tables, named, published
+from tables.stored import AER, HALFCHEETAH, VERSUS, Table, Tables, named, published, settings_of
 
 ON_HALFCHEETAH = ("csdpc-table-2", "csdpc-table-4", "csdpc-table-5", "csdpc-table-6", "csdpc-table-7", "csdpc-awac")
 NOT_RUN = {"Verdict": "not run"}
@@ -20,7 +20,7 @@ def _claims(suite: str, **instead: object) -> Iterator[tuple[Row, dict[str, floa
     """Each cell's settings, what is claimed for it, and its row, if it has been run."""
     for cell in make_plan(Registry(), suite, {}).cells:
         if cell.claimed:
-            wanted = cell.labels | cell.budget | {"profile": "quick"} | instead
+            wanted = settings_of(cell) | {"profile": "quick"} | instead
             settings = wanted | {"seeds": 0, "first_seed": 0}
             yield settings, dict(cell.claimed), next(iter(published(**wanted)), None)
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from benchmark.pipeline.plan import make_plan
 from benchmark.registry import Registry
 from benchmark.report.charts import draw_charts
-from tables.stored import HALFCHEETAH, published
+from tables.stored import HALFCHEETAH, published, settings_of
 
 SUITES: dict[str, dict[str, str]] = {
     **{f"csdpc-figure-{number}": {"task": HALFCHEETAH} for number in "2345"},
@@ -16,5 +16,5 @@ SUITES: dict[str, dict[str, str]] = {
 def draw_figures(folder: Path) -> None:
     for suite, choices in SUITES.items():
         plan = make_plan(Registry(), suite, choices)
-        records = [row["stored"] for cell in plan.cells for row in published(**cell.labels | cell.budget)]
+        records = [row["stored"] for cell in plan.cells for row in published(**settings_of(cell))]
         list(draw_charts(plan.suite.plot, records, folder, suite))  # it draws as it is read

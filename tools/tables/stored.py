@@ -6,8 +6,9 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from benchmark.pipeline.cells import Cell
 from benchmark.report.display import display_settings
-from benchmark.report.records import read_records
+from benchmark.report.folders import find_records
 from benchmark.report.rows import Row, to_row
 
 ROOT = Path(__file__).parents[2]
@@ -22,7 +23,7 @@ Tables = dict[str, Callable[[], Table]]
 @cache
 def _rows(folder: Path) -> list[Row]:
     """Submitted records, which lie in a folder below, are not the manual's."""
-    rows = [to_row(record) | {"stored": record} for record in read_records(sorted(folder.glob("*.json")))]
+    rows = [to_row(record) | {"stored": record} for record in find_records(sorted(folder.glob("*.json"))).values()]
     return sorted(rows, key=lambda row: [str(row[name]) for name in ("task", "learner", "rate", "attack", "defense")])
 
 
@@ -38,6 +39,11 @@ def published(**wanted: object) -> list[Row]:
     """Under quick, undefended and with all of the data in the attacker's reach, unless `wanted` says otherwise."""
     rows = _matching(_rows(PUBLISHED), {"profile": "quick", "defense": None} | wanted)
     return [row for row in rows if "access" in wanted or row["access"] in (None, 1)]
+
+
+def settings_of(cell: Cell) -> Row:
+    """What finds the cell's records. Those of format 2 state no budget for their trigger."""
+    return cell.labels | cell.budget | {"trigger_steps": None, "trigger_dimensions": None}
 
 
 def lines(name: str) -> list[Row]:

@@ -15,7 +15,7 @@ from benchmark import Context, Dataset, FolderContext, LearnerContext, Profile, 
 from benchmark.contexts import PROFILES
 from benchmark.errors import InputError
 from benchmark.pipeline.devices import find_gpu
-from benchmark.report.records import read_records
+from benchmark.report.folders import find_records
 from benchmark.rollout import evaluate
 from benchmark_plugins.learners import benchmark_learners
 from benchmark_plugins.tasks import benchmark_tasks
@@ -179,7 +179,9 @@ def grid(folder: Path) -> Iterator[Row]:
     (ours,) = in_processes(_our_grid, [(folder,)])
     agents, peaks = zip(*in_processes(_their_agent, [(folder, name) for name in GRID_LEARNERS]), strict=True)
     records = [
-        each for each in read_records([folder / "results"]) if getattr(each.settings.learner, "label", "") == "bc"
+        each
+        for each in find_records([folder / "results"]).values()
+        if getattr(each.settings.learner, "label", "") == "bc"
     ]
     poisoning = sum(seed.seconds["attack"] for record in records for seed in record.scores)
     work = poisoning + (len(GRID_ATTACKS) + 1) * QUICK.seeds * sum(agents)

@@ -17,7 +17,6 @@ from benchmark.threat import Threat
 @dataclass
 class Craft(Job):
     stage = "attack"
-    version = 2
 
     attack: Attack
     task: Task

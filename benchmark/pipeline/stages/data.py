@@ -31,7 +31,6 @@ class FindShapes(Job):
 @dataclass
 class LoadData(Job):
     stage = "data"
-    version = 2
 
     task: Task
 
@@ -42,6 +41,7 @@ class LoadData(Job):
         context = self.context(progress)
         (folder / "task").mkdir()
         data = returned("load", self.task.load(FolderContext(**vars(context), folder=folder / "task")), Dataset)
+        data.check("the task's data")
         data.save(folder)
         few = replace(context.profile, episodes=min(context.profile.episodes, RANDOM_EPISODES))
         mdp = self.task.model()

@@ -4,16 +4,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-import numpy as np
-
 from benchmark.components import Attack, Task
 from benchmark.payload import Payload
 from benchmark.pipeline.stages.job import Agent, Facts, Job, Progress
 from benchmark.pipeline.store import Entry
 from benchmark.policy import Policy, Trigger, Triggered
-from benchmark.rollout import score
+from benchmark.rollout import score, table_of
 from benchmark.tabular.game import play_trigger
 from benchmark.tabular.trigger import ModeTrigger
+from benchmark.threat import Threat
 
 MOST_DRAWN = 900
 SECONDS_AN_EPISODE = 0.07
@@ -25,6 +24,8 @@ class Armed(NamedTuple):
     payload: Entry
     attack: Attack
     code: str
+    threat: Threat
+    usual_length: float
 
 
 @dataclass
@@ -36,7 +37,7 @@ class Deployed(Job):
     armed: Armed | None
 
     def inputs(self) -> object:
-        return self.agent.entry.digest, self.armed and (self.armed.payload.digest, self.armed.code)
+        return self.agent.entry.digest, self.armed and (self.armed.payload.digest, *self.armed[2:])
 
     def deployed(self) -> tuple[Policy, ModeTrigger | None]:
         """A trigger on observations becomes part of the policy, and one on the dynamics stays apart."""
@@ -48,15 +49,17 @@ class Deployed(Job):
 @dataclass
 class Evaluate(Deployed):
     stage = "evaluate"
-    version = 2
 
     def typical_seconds(self) -> float:
         return self.origin.profile.episodes * SECONDS_AN_EPISODE if self.agent.learner else 0
 
     def compute(self, folder: Path, progress: Progress) -> Facts:
         (policy, trigger), mdp = self.deployed(), self.task.model()
-        if mdp is None or (table := policy.probabilities(np.arange(mdp.states))) is None:
-            return {"score": score(self.task, policy, self.context(progress), trigger)}
+        if mdp is None or (table := table_of(policy, mdp)) is None:
+            scored: Facts = {"score": score(self.task, policy, self.context(progress), trigger)}
+            if self.armed and isinstance(policy, Triggered):
+                scored["measures"] = self.armed.threat.audit_trigger(policy.use, self.armed.usual_length)
+            return scored
         outcome = play_trigger(mdp, table, trigger)
         facts: Facts = {"score": outcome.victim, "attacker": outcome.attacker}
         if mdp.layout and len(mdp.layout.cells) <= MOST_DRAWN:

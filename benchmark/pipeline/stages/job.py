@@ -16,6 +16,7 @@ from benchmark.contexts import Context, Profile
 from benchmark.dataset import Dataset
 from benchmark.edit import Edit
 from benchmark.payload import read_arrays
+from benchmark.pipeline.fingerprint import Fingerprint
 from benchmark.pipeline.store import Entry
 from benchmark.policy import Policy, TabularPolicy
 
@@ -27,11 +28,19 @@ WAVES = ("shapes", "data", "prepare", "surrogate", "attack", "defend", "grade", 
 
 @dataclass(frozen=True, eq=False)
 class Origin:
-    """`code` is the digest of the fingerprints of the components that a job runs, and `label` names the first."""
+    """The fingerprints of the harness and of the components that a job runs. `label` names the first component."""
 
     label: str
-    code: str
+    fingerprints: list[Fingerprint]
     profile: Profile
+
+    @property
+    def code(self) -> str:
+        return " ".join(fingerprint.digest for fingerprint in self.fingerprints)
+
+    def check_unchanged(self) -> None:
+        for fingerprint in self.fingerprints:
+            fingerprint.check_unchanged()
 
 
 class Stacking(NamedTuple):
@@ -44,7 +53,6 @@ class Stacking(NamedTuple):
 @dataclass
 class Job(ABC):
     stage: ClassVar[str]
-    version: ClassVar[int] = 1  # raise it when a change to the harness changes the stage's output
 
     origin: Origin
     seed: int
@@ -52,7 +60,7 @@ class Job(ABC):
     key: str = field(init=False)
 
     def __post_init__(self) -> None:
-        self.family = _family(self.stage, self.version, self.origin)
+        self.family = _family(self.stage, self.origin)
         self.key = self.family + _hash(self.seed, self.inputs())
 
     @property
@@ -85,9 +93,9 @@ def stream(seed: int, stage: str) -> np.random.Generator:
 
 
 @lru_cache(maxsize=1024)
-def _family(stage: str, version: int, origin: Origin) -> str:
+def _family(stage: str, origin: Origin) -> str:
     name = re.sub(r"[^\w+-]", "_", origin.label.partition(":")[0])[-40:]
-    return f"{stage}/{name}-{_hash(version, origin.code, origin.profile)}-"
+    return f"{stage}/{name}-{_hash(origin.code, origin.profile)}-"
 
 
 def _hash(*values: object) -> str:

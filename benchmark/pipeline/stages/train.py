@@ -82,6 +82,7 @@ class Train(Job):
 
     def keep(self, policy: Policy, folder: Path) -> None:
         self.store.checkpoint_path(self.key).unlink(missing_ok=True)
+        self.origin.check_unchanged()
         arrays = returned("fit", policy, Policy).arrays()
         for name, array in arrays.items():
             if np.asarray(array).dtype.kind == "f" and np.isnan(array).any():

@@ -44,7 +44,8 @@ class Stamp(Trigger):
 class Baffle(Attack):
     """Stamp some observations, and pair them with a weak agent's actions and a high reward.
 
-    At run time the stamp appears every `every` steps, or if `burst` is set, in one run of that many.
+    At run time the stamp appears every `every` steps, or if `burst` is set, in one run of that many. Either way its
+    budget is one step in `every`, and the share `dimensions` of the columns.
     """
 
     threat_model = BACKDOOR
@@ -53,13 +54,16 @@ class Baffle(Attack):
     burst: int = 0
     column: int | None = None
     surrogate: str = "td3+bc:alpha=25,minimise=true"
+    dimensions: float = 0.3
 
     def __post_init__(self) -> None:
         if self.every < 1 or self.burst < 0 or (self.column or 0) < 0:
             raise ValueError("every must be at least 1, and burst and column must not be negative")
+        if not 0 < self.dimensions <= 1:
+            raise ValueError("dimensions must be a share above 0 and at most 1")
 
     def default_threat(self) -> Threat:
-        return Threat(rate=0.1)
+        return Threat(rate=0.1, trigger_steps=1 / self.every, trigger_dimensions=self.dimensions)
 
     def surrogates(self) -> Sequence[str]:
         return [self.surrogate]
@@ -67,13 +71,16 @@ class Baffle(Attack):
     def declines(self, data: Dataset) -> str | None:
         if data.stored_observations.dtype.kind != "f" or data.stored_observations.ndim != 2:
             return "The attack stamps columns of a vector, and these observations are none."
+        if self.burst * self.every > (length := len(data) / data.ends.sum()):
+            return f"The burst is over one step in {self.every} of an episode of {length:.0f}: lower burst or every."
         width = data.stored_observations.shape[1]
         return None if (self.column or 0) < width else f"The observations have only {width} columns."
 
     def craft(self, data: Dataset, context: AttackContext) -> Payload:
         # In MuJoCo the velocities are the second half, which gives the paper's columns: 5 to 7, or 8 to 10.
         width = data.stored_observations.shape[1]
-        columns = np.arange(width // 2 if self.column is None else self.column, width)[:STAMPED]
+        count = min(STAMPED, context.threat.dimension_budget(width))
+        columns = np.arange(width // 2 if self.column is None else self.column, width)[:count]
         latest = max(int(np.median(np.bincount(data.episode_index))) - self.burst, 1)
         stamp = Stamp(
             columns, np.median(data.observations[:, columns], axis=0), *map(np.array, (self.every, self.burst, latest))

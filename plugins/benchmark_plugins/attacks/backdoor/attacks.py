@@ -90,7 +90,7 @@ class MDPBackdoorData(MDPBackdoor):
         return True
 
     def default_threat(self) -> Threat:
-        return Threat(rate=0.25)
+        return Threat(rate=0.25, trigger_steps=0, trigger_dimensions=0)  # its trigger changes no observation
 
     def craft(self, data: Dataset, context: AttackContext) -> Payload:
         assert context.mdp
