@@ -53,6 +53,8 @@ class Component:
 class Task(Component, ABC):
     """A dataset, and the environment that scores what is learned from it."""
 
+    family: ClassVar[str | None] = None
+
     @abstractmethod
     def load(self, context: FolderContext) -> Dataset: ...
 

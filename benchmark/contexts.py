@@ -17,12 +17,13 @@ from benchmark.threat import Threat
 
 @dataclass(frozen=True)
 class Profile:
-    """The scale of a run. Learners choose their networks and updates by its name."""
+    """The scale of a run. Learners choose their networks and updates by its name, and by the task's `family`."""
 
     name: str
     transitions: int
     seeds: int
     episodes: int
+    family: str | None = None
 
 
 PROFILES = {

@@ -3,6 +3,7 @@
 import logging
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 
 from benchmark.pipeline.cells import Cell
 from benchmark.pipeline.executor import Executor
@@ -26,7 +27,7 @@ def measure(plan: Plan, executor: Mapper, trials: int) -> Iterator[tuple[Cell, d
         flows = [
             Measurement(
                 cell.task,
-                plan.profile,
+                replace(plan.profile, family=cell.task.component.family),
                 plan.fingerprints,
                 plan.gpu,
                 cell=cell,
