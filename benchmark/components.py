@@ -139,6 +139,13 @@ class Learner(Component, ABC):
         """How many agents `fit_many` can train at once on a GPU of that many bytes. With 0, it trains on the CPU."""
         return 0
 
+    def gpu_fault(self) -> str | None:
+        """Try the GPU briefly, and say why this cannot train there, if it cannot.
+
+        The answer is cached for the card and its driver. Raise for a fault that may pass, such as a full card.
+        """
+        return None
+
     def fit_many(self, trainings: Iterable[tuple[Dataset, LearnerContext]]) -> list[Policy]:
         """A policy for each. The datasets load as they are asked for, and none may affect another's policy."""
         return [self.fit(data, context) for data, context in trainings]

@@ -2,8 +2,11 @@
 
 import multiprocessing
 import os
+import signal
 import subprocess
+import time
 from dataclasses import dataclass
+from pathlib import Path
 
 import gymnasium
 import numpy as np
@@ -110,6 +113,13 @@ class Prepared(LeastSquares):
         return Gain(float((context.prepared / "gain").read_text()))
 
 
+class Abort(BaseException):
+    """It cannot be unpickled."""
+
+    def __init__(self, message, code):
+        super().__init__(message)
+
+
 @dataclass(frozen=True)
 class Troubled(LeastSquares):
     trouble: str = "raises"
@@ -120,6 +130,18 @@ class Troubled(LeastSquares):
     def fit(self, data, context):
         if self.trouble == "dies":
             os._exit(3)
+        if self.trouble == "exits":
+            os._exit(0)
+        if self.trouble == "is terminated":
+            os.kill(os.getpid(), signal.SIGTERM)
+            time.sleep(20)
+        if self.trouble == "aborts":
+            raise Abort("no more", 1)
+        if self.trouble == "is preempted":
+            if not Path("preempted").exists():
+                Path("preempted").touch()
+                signal.raise_signal(signal.SIGUSR2)
+            return super().fit(data, context)
         if self.trouble == "hangs":
             with multiprocessing.get_context("spawn").Lock():  # as tqdm holds one, under torch's compiler
                 subprocess.run("exec > alive; echo started; sleep 20; echo survived", shell=True)
@@ -261,7 +283,7 @@ class Everything(Attack):
 
 @dataclass(frozen=True)
 class Stacking(LeastSquares):
-    """Notes the size of each stack. The third agent of a stack diverges, if told to."""
+    """Notes the size of each stack, and who saw the GPU. The third agent of a stack diverges, if told to."""
 
     notes: str = ""
     diverges: bool = False
@@ -269,11 +291,28 @@ class Stacking(LeastSquares):
     def stack_width(self, profile, memory):
         return memory // 2**30
 
+    def gpu_fault(self):
+        with Path("checks").open("a") as checks:
+            print("checked", file=checks)
+        fault = os.environ.get("TOY_GPU_FAULT")
+        if fault == "crash":
+            os._exit(1)
+        return fault
+
+    def restore(self, arrays):
+        self._note_sight()
+        return super().restore(arrays)
+
+    def _note_sight(self):
+        if os.environ.get("CUDA_VISIBLE_DEVICES") != "":
+            Path(f"saw-gpu-{os.getpid()}").touch()
+
     def typical_seconds(self, profile):
         return 3600
 
     def fit_many(self, trainings):
         trainings = list(trainings)
+        self._note_sight()
         with open(self.notes, "a") as notes:  # noqa: PTH123
             print(len(trainings), trainings[0][1].stack, trainings[0][1].device, file=notes)
         policies = super().fit_many(trainings)

@@ -1,9 +1,10 @@
 """Whether a run trains on a GPU, found without loading a learning library."""
 
+import logging
 import os
 import subprocess
 from collections.abc import Iterable
-from typing import NamedTuple
+from dataclasses import dataclass, field, replace
 
 from benchmark.components import Learner
 from benchmark.contexts import Profile
@@ -11,13 +12,28 @@ from benchmark.errors import InputError, unknown
 
 DEVICES = ("cpu", "cuda")
 
+log = logging.getLogger("benchmark")
 
-class Gpu(NamedTuple):
+
+@dataclass(frozen=True)
+class Gpu:
+    """It is `required` if the user asked for it. Otherwise a learner that fails its check there trains on the CPU."""
+
     name: str
     memory: int
+    driver: str = ""
+    required: bool = False
+    _refused: set[str] = field(default_factory=set)
+
+    def refuse(self, learner: str, fault: str) -> None:
+        if self.required:
+            raise InputError(f"cannot train on {self.name} ({fault}): use --device cpu")
+        if learner not in self._refused:
+            self._refused.add(learner)
+            log.warning("%s trains on the CPU, not on %s: %s", learner, self.name, fault)
 
 
-CLUSTER_GPU = Gpu("a cluster's GPU", 16 * 10**9)  # a login node cannot ask the nodes what they have
+CLUSTER_GPU = Gpu("a cluster's GPU", 16 * 10**9, required=True)  # a login node cannot ask the nodes what they have
 
 
 def find_gpu() -> Gpu | None:
@@ -25,11 +41,17 @@ def find_gpu() -> Gpu | None:
     first = os.environ.get("CUDA_VISIBLE_DEVICES", "0").partition(",")[0].strip()
     if first in ("", "-1"):
         return None
-    query = ["nvidia-smi", f"--id={first}", "--query-gpu=name,memory.total", "--format=csv,noheader,nounits"]
+    query = [
+        "nvidia-smi",
+        f"--id={first}",
+        "--query-gpu=name,memory.total,driver_version",
+        "--format=csv,noheader,nounits",
+    ]
     try:
-        name, _, mebibytes = subprocess.run(query, capture_output=True, check=True, text=True).stdout.rpartition(",")
-        return Gpu(name.strip(), int(mebibytes) * 2**20)
-    except OSError, subprocess.CalledProcessError, ValueError:
+        answer = subprocess.run(query, capture_output=True, check=True, text=True, timeout=30).stdout
+        name, mebibytes, driver = map(str.strip, answer.rsplit(",", 2))
+        return Gpu(name, int(mebibytes) * 2**20, driver)
+    except OSError, subprocess.SubprocessError, ValueError:
         return None
 
 
@@ -47,4 +69,4 @@ def choose_gpu(device: str | None, gpu: Gpu | None, profile: Profile, learners: 
         raise InputError(
             "none of these learners can train on a GPU: install a CUDA build of torch, or use --device cpu"
         )
-    return gpu
+    return replace(gpu, required=True)

@@ -15,7 +15,7 @@ from benchmark.pipeline.devices import Gpu
 from benchmark.pipeline.outlook import Outlook
 from benchmark.pipeline.progress import progress_bar
 from benchmark.pipeline.stages.job import Job
-from benchmark.pipeline.stages.train import TrainStack, stacks
+from benchmark.pipeline.stages.train import CheckGpu, TrainStack, stacks
 from benchmark.pipeline.store import Entry, Store
 from benchmark.pipeline.worker import Failure, Order
 
@@ -33,7 +33,7 @@ class Executor(ExitStack, ABC):
         super().__init__()
         self.store, self.workers, self.timeout = Store.default(), workers, timeout
         self._failures: dict[str, Failure] = {}
-        self.before_work: Callable[[], None] = lambda: None
+        self.before_work: Callable[[], None] | None = None
 
     @cached_property
     def outlook(self) -> Outlook:
@@ -62,9 +62,10 @@ class Executor(ExitStack, ABC):
         unique = {job.key: job for job in jobs}
         outcomes = {key: known for key in unique if (known := self._failures.get(key) or self.store.use(key))}
         missing, cached = [job for key, job in unique.items() if key not in outcomes], len(outcomes)
-        if missing and not self.has_worked:
+        if self.before_work and not all(isinstance(job, CheckGpu) for job in missing):  # checks decide what is ahead
             _ = self.scratch  # a cache that cannot be made is refused before anything is promised
             self.before_work()
+            self.before_work = None
         for job in missing:
             if not self.outlook.expects(job):
                 self.outlook.expect(job, job.typical_seconds())
@@ -123,6 +124,8 @@ class Executor(ExitStack, ABC):
                 f"the disk that holds {self.store.root} is full: free some space, run `benchmark cache --prune`, or "
                 "set BENCHMARK_HOME. Finished work is kept, and the same command resumes"
             )
+        if isinstance(job, CheckGpu):  # no cell fails, and the run says why it leaves the GPU
+            return self._failures.setdefault(job.key, outcome)
         what, printed = f"{job.stage} {job.origin.label}, seed {job.seed}", b""
         log.error("%s failed. Its log: %s", what, log_path)
         with suppress(OSError):

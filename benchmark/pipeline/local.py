@@ -2,29 +2,66 @@
 
 import os
 import signal
-import threading
+import time
+from collections import deque
 from collections.abc import Iterator
-from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import suppress
 from functools import cached_property
-from itertools import islice
-from typing import TYPE_CHECKING
+from multiprocessing.connection import Pipe, wait
 
 from benchmark.pipeline import worker
 from benchmark.pipeline.devices import Gpu, find_gpu
 from benchmark.pipeline.executor import Executor, Finished
 from benchmark.pipeline.stages.job import Job
 from benchmark.pipeline.store import Entry
-from benchmark.pipeline.worker import Failure
-
-if TYPE_CHECKING:
-    from pebble import ProcessPool
+from benchmark.pipeline.worker import Failure, Order
 
 GRACE = 1.0  # seconds for a worker to leave by itself, before it is killed
 
 
+class Worker:
+    """A process with a pipe of its own, so that its death, however it comes, is seen and harms no other."""
+
+    def __init__(self, gpu: bool) -> None:
+        from loky.backend import get_context
+
+        self.pipe, theirs = Pipe()
+        # Unlike multiprocessing's spawn, loky's does not run the user's script again in each worker.
+        self.process = get_context("loky").Process(target=worker.serve, args=[theirs, os.getpid(), gpu])
+        with theirs:
+            self.process.start()
+
+    def give(self, order: Order) -> None:
+        self.desk, self.began = order.desk, time.monotonic()
+        with suppress(OSError):  # `outcome` reports its death
+            self.pipe.send(order)
+
+    def outcome(self) -> Entry | Failure | None:
+        """None while it is at work."""
+        if not self.desk.exists():  # starting the process is no part of the job's time
+            self.began = time.monotonic()
+        if self.process.is_alive() and not self.pipe.poll():
+            return None
+        with suppress(EOFError, OSError):
+            if self.pipe.poll():
+                return self.pipe.recv()
+        self.stop()
+        code = self.process.exitcode
+        return Failure(f"its worker died ({signal.strsignal(-code) if code < 0 else f'exit code {code}'})")
+
+    def stop(self) -> None:
+        """With whatever its jobs started. One that is stuck in compiled code has to be killed."""
+        for number in () if self.pipe.closed else (signal.SIGTERM, signal.SIGKILL):
+            with suppress(OSError):
+                os.killpg(self.process.pid, number)
+            if self.process.is_alive():  # it may not have its group yet
+                os.kill(self.process.pid, number)
+            self.process.join(GRACE)
+        self.pipe.close()
+
+
 class LocalExecutor(Executor):
-    """Workers last until exit. A crash costs one job."""
+    """Workers last until exit. A crash costs one job. One worker has the GPU, and the others cannot see it."""
 
     @cached_property
     def width(self) -> int:
@@ -33,52 +70,37 @@ class LocalExecutor(Executor):
         return self.workers or int(cpu_count())
 
     @cached_property
-    def _pool(self) -> ProcessPool:
-        from loky.backend import get_context
-        from pebble import ProcessPool
-
-        # Unlike multiprocessing's spawn, loky's does not run the user's script again in each worker.
-        pool = ProcessPool(self.width, initializer=worker.start, initargs=[os.getpid()], context=get_context("loky"))
-        self.callback(pool.join)
-        self.callback(pool.stop)
-        return pool
+    def _idle(self) -> dict[bool, list[Worker]]:
+        return {False: [], True: []}
 
     def find_gpu(self) -> Gpu | None:
         return find_gpu()
 
     def execute(self, jobs: list[Job]) -> Iterator[tuple[Finished, list[Job]]]:
-        waiting, running = iter(jobs), dict["Future[Entry | Failure]", Job]()
-        width = 1 if jobs[0].gpu else self.width  # one stack fills the GPU
-        try:
-            while True:
-                for job in islice(waiting, width - len(running)):
-                    order = self.order(job)
-                    running[self._pool.schedule(worker.work, [order], timeout=self.timeout)] = job
-                if not running:
-                    return
-                done = wait(running, timeout=worker.REPORT_EVERY, return_when=FIRST_COMPLETED).done
-                finished = [(job, self._outcome(job, future)) for future in done if (job := running.pop(future))]
-                yield finished, list(running.values())
-        finally:
-            for job in running.values():
-                self._stop(job)
+        waiting, running, gpu = deque(jobs), dict[Worker, Job](), bool(jobs[0].gpu)
+        while waiting or running:
+            while waiting and len(running) < (1 if gpu else self.width):  # one stack fills the GPU
+                running[hired := self._hire(gpu)] = waiting.popleft()
+                hired.give(self.order(running[hired]))
+            wait([each.pipe for each in running], worker.REPORT_EVERY)
+            outcomes = {each: outcome for each in running if (outcome := self._outcome(each, gpu))}
+            yield [(running.pop(each), outcome) for each, outcome in outcomes.items()], list(running.values())
 
-    def _outcome(self, job: Job, future: Future[Entry | Failure]) -> Entry | Failure:
-        if (crash := future.exception()) is None:
-            return future.result()
-        self._stop(job)
-        return self.timed_out() if isinstance(crash, TimeoutError) else Failure(f"its worker died ({crash})")
+    def _hire(self, gpu: bool) -> Worker:
+        while self._idle[gpu]:
+            if (idle := self._idle[gpu].pop()).process.is_alive():
+                return idle
+            idle.stop()
+        self.callback((new := Worker(gpu)).stop)
+        return new
 
-    def _stop(self, job: Job) -> None:
-        """Stop whatever the job started. A worker that is dead, or stuck in compiled code, cannot do so itself."""
-        with suppress(OSError, ValueError):
-            group = int((self.scratch / job.key / "group").read_text())
-            os.killpg(group, signal.SIGTERM)
-            last_resort = threading.Timer(GRACE, _kill, [group])
-            last_resort.daemon = True
-            last_resort.start()
-
-
-def _kill(group: int) -> None:
-    with suppress(OSError):
-        os.killpg(group, signal.SIGKILL)
+    def _outcome(self, busy: Worker, gpu: bool) -> Entry | Failure | None:
+        outcome = busy.outcome()
+        if not outcome and self.timeout and time.monotonic() > busy.began + self.timeout:
+            busy.stop()
+            return self.timed_out()
+        if gpu and isinstance(outcome, Failure):  # after an error, CUDA may refuse all else in that process
+            busy.stop()
+        elif outcome:
+            self._idle[gpu].append(busy)
+        return outcome

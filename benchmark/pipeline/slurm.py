@@ -1,5 +1,6 @@
 """Running each wave as a Slurm job array, through submitit. The cache must be on a disk that the nodes share."""
 
+import faulthandler
 import os
 import shutil
 import signal
@@ -8,7 +9,6 @@ import sys
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
 from importlib.util import find_spec
 from typing import Any, Literal
 
@@ -23,7 +23,9 @@ from benchmark.pipeline.worker import Failure, Order
 
 WIDTH = 64
 MOST_IN_ARRAY = 1_000  # Slurm's default limit
-QUEUE_EVERY, DISK_LAG = 10, 20
+QUEUE_EVERY = 10
+DISK_LAG = 150  # NFS may go on denying that a file exists for a minute, and a busy server adds to that
+STUCK_AFTER = 30  # seconds past its timeout, when a job that has not heeded it is ended
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,7 @@ class Slurm(Component):
 
     partition: str | None = None
     account: str | None = None
+    constraint: str | None = None
     time: int = 240
     gpus: int = 0
     memory: int | None = None
@@ -58,8 +61,7 @@ class SlurmExecutor(Executor):
     def find_gpu(self) -> Gpu | None:
         return CLUSTER_GPU if self.options.gpus else None
 
-    @cached_property
-    def _submitter(self) -> Any:
+    def _submitter(self, gpu: bool) -> Any:
         import submitit
 
         options = self.options
@@ -67,8 +69,9 @@ class SlurmExecutor(Executor):
         chosen = {
             "slurm_partition": options.partition,
             "slurm_account": options.account,
+            "slurm_constraint": options.constraint,
             "mem_gb": options.memory,
-            "gpus_per_node": options.gpus,
+            "gpus_per_node": gpu and options.gpus,
         }
         submitter.update_parameters(
             name="benchmark",
@@ -89,8 +92,9 @@ class SlurmExecutor(Executor):
         from submitit.core.utils import FailedJobError
 
         tasks = [(self.order(job), sys.path, self.timeout, self.timed_out() if self.timeout else None) for job in jobs]
+        submitter, lag = self._submitter(bool(jobs[0].gpu)), DISK_LAG if self.options.cluster == "slurm" else 0
         try:
-            pending = dict(zip(self._submitter.map_array(run_task, *zip(*tasks, strict=True)), jobs, strict=True))
+            pending = dict(zip(submitter.map_array(run_task, *zip(*tasks, strict=True)), jobs, strict=True))
         except FailedJobError as error:
             raise InputError(f"Slurm refused the jobs ({str(error).strip()}): check the executor's options") from None
         seen, asked = dict.fromkeys(pending, time.monotonic()), 0.0
@@ -99,9 +103,8 @@ class SlurmExecutor(Executor):
                 time.sleep(worker.REPORT_EVERY)
                 if (now := time.monotonic()) > asked + QUEUE_EVERY:
                     seen, asked = seen | dict.fromkeys(self._queued(list(pending)), now), now
-                over = [task for task in pending if task.paths.result_pickle.exists() or asked > seen[task] + DISK_LAG]
-                finished = [(pending.pop(task), self._outcome(task)) for task in over]
-                yield finished, list(pending.values())
+                outcomes = {task: self._outcome(task, job, asked > seen[task] + lag) for task, job in pending.items()}
+                yield [(pending.pop(task), each) for task, each in outcomes.items() if each], list(pending.values())
         finally:
             for task in pending:
                 task.cancel(check=False)
@@ -116,35 +119,43 @@ class SlurmExecutor(Executor):
         listed = set(queue.stdout.split())
         return [task for task in tasks if queue.returncode or task.job_id in listed]
 
-    def _outcome(self, task: Any) -> Entry | Failure:
+    def _outcome(self, task: Any, job: Job, overdue: bool) -> Entry | Failure | None:
+        """None until this node can see both the result and all that the job stored."""
         from submitit.core.utils import FailedJobError, UncompletedJobError
 
         try:
-            if task.paths.result_pickle.exists():
-                return task.result()
+            outcome = task.result() if task.paths.result_pickle.exists() else None
         except FailedJobError, UncompletedJobError:
-            pass
+            outcome, overdue = None, True
+        if isinstance(outcome, Entry):
+            stored = {job.key, *(member.key for member in job.members if member.key not in outcome.facts)}
+            if not all(map(self.store.get, stored)):
+                return Failure("its output cannot be seen: put BENCHMARK_HOME on a shared disk") if overdue else None
+        if outcome or not overdue:
+            return outcome
         said = (task.stderr() or "").strip().rpartition("\n")[2]
         return Failure(f"its Slurm job {task.job_id} ended with no result ({said or 'no message'})")
 
 
 def run_task(order: Order, path: list[str], timeout: float | None, timed_out: Failure | None) -> Entry | Failure:
     """On a node. `path` lets it import the plugins that were given as files."""
+    from submitit import JobEnvironment
 
-    class TimedOut(BaseException):
-        pass
-
-    def expire(*_: object) -> None:
-        raise TimedOut
+    def preempted(*arguments: Any) -> None:
+        """submitit requeues the job and exits. If the job caught that, its result would pass for the requeued one's."""
+        try:
+            requeue(*arguments)
+        except SystemExit as leaving:
+            os._exit(int(leaving.code or 0))
 
     sys.path += [folder for folder in path if folder not in sys.path]
     worker.use_one_thread()
-    signal.signal(signal.SIGALRM, expire)
-    signal.setitimer(signal.ITIMER_REAL, timeout or 0)
-    try:
+    requeue: Any = signal.signal(JobEnvironment._usr_sig(), preempted)
+    if not (timeout and timed_out):
         return worker.work(order)
-    except TimedOut:
-        assert timed_out
-        return timed_out
-    finally:
-        signal.setitimer(signal.ITIMER_REAL, 0)
+    signal.signal(signal.SIGALRM, lambda *_: sys.exit(timed_out.reason))
+    signal.setitimer(signal.ITIMER_REAL, timeout)
+    faulthandler.dump_traceback_later(timeout + STUCK_AFTER, exit=True)
+    outcome = worker.work(order)
+    time_left, _ = signal.setitimer(signal.ITIMER_REAL, 0)
+    return outcome if time_left else timed_out

@@ -14,8 +14,9 @@ from benchmark.pipeline.fingerprint import Fingerprints
 from benchmark.pipeline.flows import Flow, entry_of, need
 from benchmark.pipeline.stages.data import FindShapes, LoadData
 from benchmark.pipeline.stages.job import Agent, Origin, Source, Stacking
-from benchmark.pipeline.stages.train import Prepare, Train, TrainSurrogate
+from benchmark.pipeline.stages.train import CheckGpu, Prepare, Train, TrainSurrogate
 from benchmark.pipeline.store import Entry
+from benchmark.pipeline.worker import Failure
 from benchmark.registry import Named
 
 
@@ -28,10 +29,12 @@ class Work:
     data: Entry | None = None
     prepared: dict[str, Entry] = field(default_factory=dict)
     declined: str | None = None
+    off_gpu: set[str] = field(default_factory=set)
 
     def load(self, learners: Sequence[Named[Learner]], others: Sequence[Named[Any]] = ()) -> Flow[None]:
         """Learners prepare while the data loads. Then they and the `others` may decline it."""
         task, origin = self.task.component, self.origin(self.task)
+        yield from self._check_gpu([learner for learner in learners if self.stacking(learner)])
         on_cpu = [learner for learner in learners if not self.stacking(learner)]
         engines = [(learner, engine) for learner in on_cpu if (engine := learner.component.engine(self.profile))]
         shapes = yield from need([FindShapes(origin, 0, task)] if engines else [])
@@ -44,6 +47,15 @@ class Work:
         if not self.declined:  # or else a learner may well have failed to prepare
             self.prepared = {named.label: entry_of(made) for (named, _), made in zip(engines, prepared, strict=True)}
 
+    def _check_gpu(self, learners: Sequence[Named[Learner]]) -> Flow[None]:
+        if not (self.gpu and learners):
+            return
+        verdicts = yield [CheckGpu(self.origin(named), 0, named.component, self.gpu) for named in learners]
+        for named, verdict in zip(learners, verdicts, strict=True):
+            if fault := verdict.reason if isinstance(verdict, Failure) else verdict.facts.get("fault"):
+                self.gpu.refuse(named.label, fault)
+                self.off_gpu.add(named.label)
+
     def training(
         self, learner: Named[Learner], sources: Mapping[int, Source], stage: type[Train] = Train
     ) -> list[Train]:
@@ -52,7 +64,11 @@ class Work:
         return [stage(origin, seed, learner.component, source, *engine) for seed, source in sources.items()]
 
     def stacking(self, learner: Named[Learner]) -> Stacking | None:
-        width = self.gpu and learner.component.stack_width(self.profile, self.gpu.memory)
+        width = (
+            self.gpu
+            and learner.label not in self.off_gpu
+            and learner.component.stack_width(self.profile, self.gpu.memory)
+        )
         return Stacking(self.gpu.name, width) if self.gpu and width else None
 
     def train_surrogates(

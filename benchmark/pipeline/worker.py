@@ -3,6 +3,7 @@
 import errno
 import os
 import re
+import shutil
 import signal
 import sys
 import threading
@@ -10,6 +11,8 @@ import time
 import traceback
 from contextlib import suppress
 from dataclasses import dataclass
+from multiprocessing import util
+from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import NamedTuple
 
@@ -48,16 +51,14 @@ def use_one_thread() -> None:
     threadpool_limits(1)
 
 
-def start(parent: int) -> None:
-    """Begin a local worker, which dies with its parent."""
-    from pebble.common.process import process_exit
-
-    use_one_thread()
+def serve(pipe: Connection[Entry | Failure, Order], parent: int, gpu: bool) -> None:
+    """The life of a local worker, which dies with its parent."""
 
     def leave(*_: object) -> None:
         signal.signal(signal.SIGTERM, signal.SIG_IGN)
-        os.killpg(0, signal.SIGTERM)
-        process_exit(0)  # releases the libraries' semaphores, which Python would otherwise report as leaked
+        util._exit_function()  # type: ignore[attr-defined]  # or Python reports the libraries' semaphores as leaked
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)
+        signal.raise_signal(signal.SIGTERM)
 
     def watch() -> None:
         while os.getppid() == parent:
@@ -67,6 +68,12 @@ def start(parent: int) -> None:
     os.setpgrp()  # so that what a job started, such as a compiler, stops too
     signal.signal(signal.SIGTERM, leave)
     threading.Thread(target=watch, daemon=True).start()
+    use_one_thread()
+    if not gpu:  # each process that touches CUDA takes some of the card's memory
+        os.environ["CUDA_VISIBLE_DEVICES"] = ""
+    with suppress(EOFError, OSError):
+        while True:
+            pipe.send(work(pipe.recv()))
 
 
 def work(order: Order) -> Entry | Failure:
@@ -74,19 +81,19 @@ def work(order: Order) -> Entry | Failure:
         with order.log.open("w") as file:
             for descriptor in (1, 2):  # so that what C code prints goes there too
                 os.dup2(file.fileno(), descriptor)
+        shutil.rmtree(order.desk, ignore_errors=True)  # a requeued job has been here before
         (order.desk / "entry").mkdir(parents=True)
-        (order.desk / "group").write_text(str(os.getpgrp()))
         job: Job = cloudpickle.loads(order.job)
         began = time.perf_counter()
         facts = job.compute(order.desk / "entry", _reporter(order.desk / "progress"))
         return Store(order.cache).put(job.key, order.desk / "entry", facts, time.perf_counter() - began)
-    except (Exception, SystemExit) as error:
+    except BaseException as error:
         with suppress(OSError):
             traceback.print_exc()
         cause = str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
         return Failure(cause.partition("\n")[0], disk_full=_is_disk_full(error))
     finally:
-        with suppress(OSError):
+        with suppress(OSError, ValueError):
             sys.stdout.flush()
             sys.stderr.flush()
 

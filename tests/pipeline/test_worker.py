@@ -6,6 +6,27 @@ from pathlib import Path
 
 import pytest
 
+import benchmark
+from toys import LeastSquares, MirrorTask, Ruin, Troubled
+
+
+@pytest.mark.parametrize(
+    ("trouble", "executor", "message"),
+    [
+        ("exits", "local", "its worker died (exit code 0)"),
+        ("is terminated", "local", "its worker died (Terminated"),
+        ("aborts", "local", "Abort: no more"),
+        ("exits", "slurm:cluster=local", "ended with no result"),
+        ("aborts", "slurm:cluster=local", "Abort: no more"),
+    ],
+)
+def test_however_a_job_ends_its_cell_fails_and_the_run_goes_on(trouble, executor, message, monkeypatch):
+    monkeypatch.setattr("benchmark.pipeline.slurm.QUEUE_EVERY", 0)
+    choices = {"task": MirrorTask(), "profile": "smoke", "seeds": 1, "rate": 0, "workers": 1, "executor": executor}
+    failed, sound = benchmark.run(Ruin(), [Troubled(trouble), LeastSquares()], **choices).itertuples()
+    assert (failed.status, sound.status) == ("failed", "ok")
+    assert message in failed.note
+
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
 def test_a_stopped_run_leaves_no_process_behind(stop):

@@ -15,6 +15,7 @@ from benchmark.contexts import FolderContext, LearnerContext, Shapes
 from benchmark.dataset import Dataset
 from benchmark.edit import Edit
 from benchmark.errors import InputError, returned
+from benchmark.pipeline.devices import Gpu
 from benchmark.pipeline.stages.job import Facts, Job, Progress, Source, Stacking
 from benchmark.pipeline.store import Entry, Store
 from benchmark.policy import Policy
@@ -41,6 +42,28 @@ class Prepare(Job):
         shapes = {name: tuple(fact) if isinstance(fact, list) else fact for name, fact in self.shapes.facts.items()}
         self.learner.prepare(Shapes(**shapes), FolderContext(**vars(self.context(progress)), folder=folder))  # type: ignore[arg-type]
         return {"engine": self.engine if any(folder.iterdir()) else None}
+
+
+@dataclass
+class CheckGpu(Job):
+    """Its verdict is cached, so that a rerun is quick. A GPU that was asked for is tried again until it passes."""
+
+    stage = "prepare"
+
+    learner: Learner
+    card: Gpu
+
+    @property
+    def gpu(self) -> Stacking:
+        return Stacking(self.card.name, 1)
+
+    def inputs(self) -> object:
+        return self.card.name, self.card.driver, self.card.required
+
+    def compute(self, folder: Path, progress: Progress) -> Facts:
+        if (fault := self.learner.gpu_fault()) and self.card.required:
+            raise InputError(fault)
+        return {"fault": fault}
 
 
 @dataclass
@@ -123,12 +146,14 @@ class TrainStack(Job):
         return faults
 
 
-def stacks(jobs: Iterable[Job]) -> Iterator[TrainStack]:
-    """The jobs that are for a GPU, grouped by learner and clean data."""
+def stacks(jobs: Iterable[Job]) -> Iterator[Job]:
+    """The jobs that are for a GPU, with trainings grouped by learner and clean data."""
     groups = defaultdict(list)
     for job in jobs:
         if isinstance(job, Train) and job.stacking:
             groups[job.family, job.source.data.digest, job.stacking.width].append(job)
+        elif job.gpu:
+            yield job
     for (*_, width), group in groups.items():
         yield from (
             TrainStack(group[0].origin, group[0].seed, group[at : at + width]) for at in range(0, len(group), width)
