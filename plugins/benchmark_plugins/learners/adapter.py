@@ -9,7 +9,7 @@ from dataclasses import asdict, dataclass, replace
 from itertools import chain
 from typing import ClassVar
 
-from benchmark import Array, Dataset, FolderContext, InputError, Learner, LearnerContext, Policy, Profile, Shapes
+from benchmark import Array, Dataset, FolderContext, Learner, LearnerContext, Policy, Profile, Shapes
 from benchmark_plugins.learners.recipe import Recipe
 from benchmark_plugins.learners.replay.toolchain import compiler, has_cuda, target
 
@@ -77,7 +77,8 @@ class D3rlpyLearner(Learner):
         _import_d3rlpy()
         from benchmark_plugins.learners.replay.engine import compile_updates
 
-        if not (self._declines(shapes) or shapes.pixels):  # convolutions leave little for a compiler to save
+        # Convolutions leave little for a compiler to save, and a cluster's node may lack the login node's compiler.
+        if not (self._declines(shapes) or shapes.pixels) and target(compiler()):
             compile_updates(self.recipe(context.profile, bool(shapes.choices)), shapes, context.folder)
 
     def stack_width(self, profile: Profile, memory: int) -> int:
@@ -86,23 +87,22 @@ class D3rlpyLearner(Learner):
             return 0
         return min(max(memory // 2 // self.recipe(profile).training_bytes, 1), WIDEST_STACK)
 
+    def gpu_fault(self) -> str | None:
+        _import_d3rlpy()
+        from benchmark_plugins.learners.gpu_check import find_fault
+
+        return find_fault(self.quick)
+
     def fit_many(self, trainings: Iterable[tuple[Dataset, LearnerContext]]) -> list[Policy]:
         _import_d3rlpy()
-        import torch
-
         from benchmark_plugins.learners.replay.stack import Stack
 
+        gc.collect()  # the last stack's closures hold its share of the GPU's memory in a cycle
         data, context = next(rest := iter(trainings))
-        if context.device == "cuda" and not torch.cuda.is_available():
-            raise InputError("torch cannot reach the GPU: check its driver, or use --device cpu")
         trainings = chain([(data, context)], rest)
-        try:
-            if data.pixels:
-                return super().fit_many(trainings)
-            return [*Stack(self.recipe(context.profile, data.discrete), trainings).train()]
-        finally:
-            gc.collect()
-            torch.cuda.empty_cache()  # the next stack may go to another worker
+        if data.pixels:
+            return super().fit_many(trainings)
+        return [*Stack(self.recipe(context.profile, data.discrete), trainings).train()]
 
     def fit(self, data: Dataset, context: LearnerContext) -> Policy:
         _import_d3rlpy()

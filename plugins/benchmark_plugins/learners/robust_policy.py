@@ -49,6 +49,9 @@ class RobustPolicy(Learner):
     def stack_width(self, profile: Profile, memory: int) -> int:
         return self._learner.stack_width(profile, memory)
 
+    def gpu_fault(self) -> str | None:
+        return self._learner.gpu_fault()
+
     def fit(self, data: Dataset, context: LearnerContext) -> Policy:
         return self._learner.fit(self._penalised(data, context), context)
 

@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Mapping
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from typing import NamedTuple, Protocol, Self
 
@@ -9,10 +10,10 @@ import numpy as np
 import torch
 from d3rlpy.dataset import TransitionMiniBatch
 
-from benchmark import Array, Dataset, LearnerContext
+from benchmark import Array, Dataset, LearnerContext, Shapes
 from benchmark_plugins.learners.agent import Agent, seeded
 from benchmark_plugins.learners.recipe import Recipe
-from benchmark_plugins.learners.replay.engine import Replay
+from benchmark_plugins.learners.replay.engine import Replay, runnable_here
 from benchmark_plugins.learners.scaling import Batch, Scaling
 
 BATCHES_AT_ONCE = 16
@@ -79,11 +80,21 @@ class Pupil(NamedTuple):
         return int(saved["done"])
 
 
+def repeatable(device: str) -> AbstractContextManager[object]:
+    """Left alone, cuDNN sums a convolution's gradient in any order, and rounds its inputs to ten bits."""
+    if device != "cuda":
+        return nullcontext()
+    return torch.backends.cudnn.flags(enabled=True, benchmark=False, deterministic=True, allow_tf32=False)
+
+
 def train(recipe: Recipe, data: Dataset, context: LearnerContext) -> Agent:
     pupil, data = Pupil.enrol(recipe, data, context, context.device)
     agent, resumed = pupil.agent, 0
-    engine: Engine = Replay(agent, context.prepared) if context.prepared and not data.pixels else Plain(agent)
-    with seeded(pupil.noise_rng, context.device) as noise:
+    engine: Engine = Plain(agent)
+    if context.prepared and not data.pixels:
+        with runnable_here(context.prepared, recipe, Shapes.of(data)) as folder:
+            engine = Replay(agent, folder) if folder else engine
+    with repeatable(context.device), seeded(pupil.noise_rng, context.device) as noise:
         if saved := context.checkpoint.load():
             engine.load(saved["engine"])
             resumed = pupil.resume(saved, noise)

@@ -9,7 +9,8 @@ import torch
 from benchmark import Checkpoint, LearnerContext, Shapes, Simulator
 from benchmark.contexts import PROFILES
 from benchmark_plugins.learners import benchmark_learners
-from benchmark_plugins.learners.replay.engine import compile_updates
+from benchmark_plugins.learners.replay import engine
+from benchmark_plugins.learners.replay.engine import NEEDS, compile_updates
 from benchmark_plugins.learners.replay.toolchain import compiler, target
 from benchmark_plugins.learners.training import train
 from benchmark_plugins.tasks.gridworld import Gridworld
@@ -76,6 +77,19 @@ def test_the_replay_of_wide_layers_follows_plain_d3rlpy(learner, tmp_path):
     for name in plain:
         # The median, since rounding tips some ReLU among so many, and Adam then moves a few weights the other way.
         assert (replayed[name] - plain[name]).abs().median() <= 1e-2 * (plain[name] - start[name]).abs().median(), name
+
+
+@pytest.mark.parametrize("has_compiler", [False, True])
+def test_a_library_for_another_processor_is_never_loaded(has_compiler, tmp_path, monkeypatch):
+    recipe, compiled = replace(benchmark_learners()["bc"].quick, updates=2), []
+    (tmp_path / "full.so").write_text("it would not load")
+    (tmp_path / NEEDS).write_text("avx1024")
+    monkeypatch.setattr(engine, "target", lambda command: has_compiler)
+    monkeypatch.setattr(engine, "compile_updates", lambda recipe, shapes, folder: compiled.append(folder))
+    with engine.runnable_here(tmp_path, recipe, Shapes.of(DATA)) as folder:
+        assert [folder] == (compiled if has_compiler else [None])
+    if not has_compiler:
+        assert torch.equal(weights(recipe, tmp_path)["imitator"], weights(recipe, None)["imitator"])
 
 
 def test_without_a_compiler_the_run_says_why_it_is_slower(monkeypatch, caplog):

@@ -1,18 +1,23 @@
 """The GPU's engine against plain d3rlpy. All of it but the CUDA graph runs on a CPU too."""
 
+import gc
+import weakref
+from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
+from unittest.mock import MagicMock
 
 import numpy as np
 import pytest
 import torch
 
 import benchmark
-from benchmark import Checkpoint, Edit, LearnerContext, Simulator
+from benchmark import Checkpoint, Dataset, Edit, Episode, LearnerContext, Simulator
 from benchmark.contexts import PROFILES
-from benchmark_plugins.learners import adapter, benchmark_learners
+from benchmark_plugins.learners import adapter, benchmark_learners, gpu_check
+from benchmark_plugins.learners.replay import stack as stacking
 from benchmark_plugins.learners.replay.stack import Stack
-from benchmark_plugins.learners.training import train
+from benchmark_plugins.learners.training import repeatable, train
 from benchmark_plugins.tasks.gridworld import Gridworld
 from toys import random_data
 
@@ -68,9 +73,10 @@ def test_each_agent_of_a_stack_follows_plain_d3rlpy_on_its_own_data(learner, dev
 
 
 @pytest.mark.parametrize("device", DEVICES)
-def test_a_discrete_stack_follows_plain_d3rlpy(device):
+@pytest.mark.parametrize("learner", ["cql", *(pytest.param(name, marks=pytest.mark.slow) for name in ("bc", "bcq"))])
+def test_a_discrete_stack_follows_plain_d3rlpy(learner, device):
     data = Simulator(Gridworld().model()).log_rows(np.full((37, 4), 0.25), 400, np.random.default_rng(0))
-    assert_follows_plain(recipe("cql", discrete=True), [data], device)
+    assert_follows_plain(recipe(learner, discrete=True), [data], device)
 
 
 @pytest.mark.parametrize("device", DEVICES)
@@ -96,6 +102,65 @@ def test_nothing_of_an_update_stays_behind_on_the_cpu():
     moved.generators = [None]
     moved.updates["full"]()
     assert moved.vectors.is_meta
+
+
+def test_the_constants_that_a_cuda_graph_reads_outlive_its_capture(monkeypatch):
+    constants, move = [], stacking._moved
+
+    def moved(module, device):
+        constants.extend(map(weakref.ref, move(module, "cpu").buffers()))
+        return module
+
+    class OnCpu(str):
+        """The stack takes this for CUDA, and torch for the CPU."""
+
+        def __eq__(self, other):
+            return other == "cuda"
+
+    monkeypatch.setattr(stacking, "_moved", moved)
+    for name in ("Stream", "CUDAGraph", "current_stream"):
+        monkeypatch.setattr(torch.cuda, name, MagicMock)
+    for name in ("stream", "graph"):
+        monkeypatch.setattr(torch.cuda, name, nullcontext)
+    captured = stack(recipe("bcq"), DATASETS[:1], [0], OnCpu("cpu"))
+    gc.collect()
+    assert captured.updates and constants
+    assert all(constant() is not None for constant in constants)
+
+
+def test_cudnn_is_deterministic_while_an_agent_trains_on_a_gpu():
+    with repeatable("cuda"):
+        assert torch.backends.cudnn.deterministic
+    assert not torch.backends.cudnn.deterministic
+
+
+@pytest.mark.skipif(torch.cuda.is_available(), reason="there is a GPU")
+def test_the_check_says_why_torch_cannot_reach_a_gpu():
+    assert benchmark_learners()["robust-policy"].gpu_fault().startswith("torch cannot use it: ")
+
+
+@pytest.mark.parametrize(("error", "sound"), [(0, True), (0.01, False), (np.nan, False)])
+def test_the_check_compares_what_the_device_learns_with_the_cpu(error, sound, monkeypatch):
+    errors, learn = [0, error], gpu_check._learned
+    monkeypatch.setattr(gpu_check, "_learned", lambda *given: learn(*given) + errors.pop())
+    assert (gpu_check.find_fault(recipe("bc"), "cpu") is None) == sound
+
+
+@needs_gpu
+@pytest.mark.parametrize("learner", benchmark_learners())
+def test_every_learner_passes_the_check_on_a_gpu(learner):
+    assert benchmark_learners()[learner].gpu_fault() is None
+
+
+@needs_gpu
+@pytest.mark.parametrize("pixels", [False, True])
+@pytest.mark.parametrize("learner", benchmark_learners())
+def test_training_again_on_a_gpu_gives_the_same_bits(learner, pixels):
+    frames = np.random.default_rng(0).integers(256, size=(401, 1, 48, 48), dtype=np.uint8)
+    data = Dataset.from_episodes([Episode(frames, CLEAN.actions, CLEAN.rewards, False)], -1, 1) if pixels else CLEAN
+    brief = replace(benchmark_learners()[learner], updates=40)
+    first, again = (weights(brief.fit_many([(data, context(0, device="cuda", stack=4))])[0]) for _ in range(2))
+    assert torch.equal(first, again)
 
 
 def test_the_stack_width_fits_the_memory(monkeypatch):

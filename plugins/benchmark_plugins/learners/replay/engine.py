@@ -3,7 +3,9 @@
 import json
 import shutil
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -13,12 +15,13 @@ from benchmark import Array, Shapes
 from benchmark_plugins.learners.agent import Agent, configure
 from benchmark_plugins.learners.recipe import Recipe
 from benchmark_plugins.learners.replay.state import State
-from benchmark_plugins.learners.replay.toolchain import compiler
+from benchmark_plugins.learners.replay.toolchain import compiler, instructions, target
 from benchmark_plugins.learners.scaling import Batch, Scaling
 
 if TYPE_CHECKING:
     from benchmark_plugins.learners.replay.recording import Recording
 
+NEEDS = "instructions.txt"
 OPTIONS = {
     "compile_threads": 1,
     "cpp.threads": 1,
@@ -58,6 +61,20 @@ def compile_updates(recipe: Recipe, shapes: Shapes, folder: Path) -> None:
             library = torch._inductor.aot_compile(graph, inputs, options=OPTIONS | {"cpp.cxx": (compiler(),)})
             shutil.copy(str(library), folder / f"{name}.so")
         (folder / f"{name}.draws").write_text(json.dumps(draws))
+    (folder / NEEDS).write_text(" ".join(sorted(instructions())))
+
+
+@contextmanager
+def runnable_here(prepared: Path, recipe: Recipe, shapes: Shapes) -> Iterator[Path | None]:
+    """A cluster's nodes may differ. One that lacks an instruction of the builder compiles its own, if it can."""
+    if (prepared / NEEDS).exists() and set((prepared / NEEDS).read_text().split()) <= instructions():
+        yield prepared
+    elif not target(compiler()):
+        yield None
+    else:
+        with TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+            compile_updates(recipe, shapes, Path(folder))
+            yield Path(folder)
 
 
 class CompiledUpdate:

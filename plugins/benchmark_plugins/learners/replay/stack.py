@@ -21,10 +21,13 @@ WARM_UP = 3
 class Stack:
     """A short stack is padded with copies of its first agent, so that no result depends on how many others there were.
 
-    Every tensor stays in one place, which is what a CUDA graph needs.
+    Every tensor stays in one place, which is what a CUDA graph needs. With `noise_device`, a stack on the CPU can take
+    the very noise that one on a GPU does.
     """
 
-    def __init__(self, recipe: Recipe, trainings: Iterable[tuple[Dataset, LearnerContext]]) -> None:
+    def __init__(
+        self, recipe: Recipe, trainings: Iterable[tuple[Dataset, LearnerContext]], noise_device: str = ""
+    ) -> None:
         self.recipe, self.pupils = recipe, list[Pupil]()
         for given, context in trainings:
             pupil, data = Pupil.enrol(recipe, given, context, "cpu")
@@ -33,15 +36,17 @@ class Stack:
             self.pupils.append(pupil)
             self.pool.add(data, pupil.agent.scaling)
         self.device, self.states = context.device, [State(pupil.agent) for pupil in self.pupils]
+        self.noise_device = noise_device or self.device
         self.places = [*range(len(self.pupils)), *[0] * (context.stack - len(self.pupils))]
         self.pool.send(self.device, self.places)
         self.vectors = torch.stack([self.states[place].read() for place in self.places]).to(self.device)
         self.rows = torch.zeros(len(self.places), recipe.batch_size, dtype=torch.int64, device=self.device)
+        self.captured = list[object]()  # a CUDA graph holds only addresses, so its constants must be kept alive here
         self.updates = {name: self._update(recording) for name, recording in record_branches(recipe, shapes)}
 
     def train(self) -> list[Agent]:
         self.generators = [
-            torch.Generator(self.device).manual_seed(torch_seed(pupil.noise_rng)) for pupil in self.pupils
+            torch.Generator(self.noise_device).manual_seed(torch_seed(pupil.noise_rng)) for pupil in self.pupils
         ]
         context, config = self.pupils[0].context, self.pupils[0].agent.algorithm.config
         for done in range(self._resume(), self.recipe.updates, BATCHES_AT_ONCE):
@@ -59,11 +64,12 @@ class Stack:
 
     def _update(self, recording: Recording) -> Callable[[], None]:
         mapped = torch.func.vmap(_moved(recording.graph, self.device))
-        noise = [torch.zeros(len(self.places), *draw.shape, device=self.device) for draw in recording.draws]
+        noise = [torch.zeros(len(self.places), *draw.shape, device=self.noise_device) for draw in recording.draws]
 
         @torch.no_grad()
         def compute() -> None:
-            self.vectors.copy_(mapped(self.vectors, *self.pool.batches(self.rows), *noise)[0])
+            inputs = *self.pool.batches(self.rows), *(tensor.to(self.device) for tensor in noise)
+            self.vectors.copy_(mapped(self.vectors, *inputs)[0])
 
         replay = self._captured(compute) if self.device == "cuda" else compute
         fills = [
@@ -90,6 +96,7 @@ class Stack:
         with torch.cuda.graph(graph):
             compute()
         self.vectors.copy_(before)
+        self.captured.append(compute)
         return graph.replay
 
     def _save(self, done: int) -> None:

@@ -3,9 +3,12 @@
 import hashlib
 import logging
 import os
+import re
 import subprocess
+from contextlib import suppress
 from functools import cache
 from importlib.metadata import version
+from pathlib import Path
 
 log = logging.getLogger("benchmark")
 
@@ -27,6 +30,14 @@ def target(command: str) -> str | None:
         )
         return None
     return hashlib.sha256(b"\n".join(sorted(listed.splitlines()))).hexdigest()[:8]
+
+
+def instructions() -> set[str]:
+    """This processor's features, where Linux lists them."""
+    with suppress(OSError):
+        if listed := re.search(r"^(?:flags|Features)\s*:(.*)", Path("/proc/cpuinfo").read_text(), re.MULTILINE):
+            return set(listed[1].split())
+    return set()
 
 
 @cache
