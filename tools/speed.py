@@ -15,15 +15,15 @@ from benchmark.errors import InputError, unknown
 from benchmark.pipeline.worker import ONE_THREAD
 
 RECORDS = Path(__file__).parents[1] / "docs" / "records" / "speed"
-NAMES = ("quick", "grid", "paper", "eight-agents", "peers", "scale", "commands", "gpu")
+NAMES = ("quick", "grid", "paper", "eight-agents", "peers", "scale", "commands", "gpu", "gpu-run")
 
 
 def main(only: Annotated[list[str] | None, typer.Option(help=f"Any of: {', '.join(NAMES)}.")] = None) -> None:
-    """By default, all but gpu. It needs Linux, and 10 GB of temporary disk."""
+    """By default, all but gpu and gpu-run. It needs Linux, and 10 GB of temporary disk."""
     if strangers := [name for name in only or () if name not in NAMES]:
         raise typer.BadParameter(str(unknown("measurement", strangers[0], NAMES)))
     os.environ.update(ONE_THREAD)
-    from timing import logs, peers, processes, scale, training
+    from timing import gpu, logs, peers, processes, scale, training
 
     measurements = {
         "quick": training.quick,
@@ -33,11 +33,12 @@ def main(only: Annotated[list[str] | None, typer.Option(help=f"Any of: {', '.joi
         "peers": peers.measure,
         "scale": scale.measure,
         "commands": scale.measure_others,
-        "gpu": training.gpu,
+        "gpu": gpu.measure,
+        "gpu-run": gpu.main_job,
     }
     with TemporaryDirectory() as folder:
         processes.in_processes(logs.write_logs, [(Path(folder), size) for size in logs.SIZES | logs.FRAMES])
-        for name in only or NAMES[:-1]:
+        for name in only or NAMES[:-2]:
             try:
                 rows = [json.dumps(row) for row in measurements[name](Path(folder))]
             except InputError as error:

@@ -17,7 +17,7 @@ def to_d3rlpy(data: Dataset) -> Any:
     return d3rlpy.dataset.MDPDataset(*map(np.array, columns), action_space=d3rlpy.ActionSpace.CONTINUOUS)
 
 
-def fit(recipe: Recipe, data: Dataset, device: str = "cpu") -> tuple[Any, float]:
+def fit(recipe: Recipe, data: Dataset, device: str = "cpu", callback: Any = None) -> tuple[Any, float]:
     """The trained algorithm, and the seconds spent in its updates. Its scalers come fitted, which favours it."""
     config, observations = configure(recipe), data.observations
     config.observation_scaler = preprocessing.StandardObservationScaler(observations.mean(0), observations.std(0))
@@ -34,6 +34,7 @@ def fit(recipe: Recipe, data: Dataset, device: str = "cpu") -> tuple[Any, float]
         n_steps_per_epoch=recipe.updates,
         logger_adapter=d3rlpy.logging.NoopAdapterFactory(),
         show_progress=False,
+        callback=callback,
     )
     return algorithm, time.perf_counter() - began
 

@@ -13,8 +13,6 @@ import numpy as np
 import benchmark
 from benchmark import Context, Dataset, FolderContext, LearnerContext, Profile, Shapes, log_episodes
 from benchmark.contexts import PROFILES
-from benchmark.errors import InputError
-from benchmark.pipeline.devices import find_gpu
 from benchmark.report.records import read_records
 from benchmark.rollout import evaluate
 from benchmark_plugins.learners import benchmark_learners
@@ -27,7 +25,6 @@ TASK = benchmark_tasks()["halfcheetah-medium"]
 LEARNERS: dict[str, Any] = benchmark_learners()
 QUICK_LEARNERS = ("cql", "bear", "bcq", "bc", "awac", "iql", "td3+bc")
 PAPER_UPDATES = {"cql": 40, "bc": 4_000, "iql": 500}  # a few seconds of each
-GPU_UPDATES = 2_000
 GRID_ATTACKS, GRID_LEARNERS = ["csdpc", "csdpc:length=7", "noise"], ["cql", "bear", "bcq", "bc"]
 BASELINE_SHARE = 0.05  # of an agent's updates and episodes: all of them would take hours
 RATE = "updates a second a core"
@@ -103,35 +100,6 @@ def eight_agents(folder: Path) -> Iterator[Row]:
     cell = "--attack", "csdpc", "--control", "csdpc", "--learner", f"cql:updates={PAPER_UPDATES['cql']}"
     shell = command("run", "--profile", "paper", "--device", "cpu", "--seeds", 4, *task, *cell, home=home)
     yield {"agents": 8, "workers": CORES, "seconds": round(shell.value), "peak_mb": round(shell.peak_mb)}
-
-
-def _on_gpu(folder: Path, width: int) -> tuple[float, float]:
-    """Each side's agent-updates a second, from a long training less a short one, which leaves out compiling."""
-    from timing import baseline
-
-    data, recipe = _data(folder, PAPER), LEARNERS["cql"].paper
-
-    def ours(updates: int) -> float:
-        began, options = time.perf_counter(), {"profile": PAPER, "device": "cuda", "stack": width}
-        contexts = [LearnerContext(rng=np.random.default_rng(seed), **options) for seed in range(width)]  # type: ignore[arg-type]
-        replace(LEARNERS["cql"], updates=updates).fit_many((data, context) for context in contexts)
-        return time.perf_counter() - began
-
-    def theirs(updates: int) -> float:
-        return baseline.fit(replace(recipe, updates=updates), data, "cuda")[1]
-
-    times = [[side(count) for count in (10, 10, 10 + GPU_UPDATES)] for side in (ours, theirs)]
-    mine, other = (GPU_UPDATES / (long - short) for _, short, long in times)
-    return width * mine, other
-
-
-def gpu(folder: Path) -> Iterator[Row]:
-    if not (found := find_gpu()) or not (width := LEARNERS["cql"].stack_width(PAPER, found.memory)):
-        raise InputError("there is no GPU that torch can use")
-    ((rates, peak),) = in_processes(_on_gpu, [(folder, width)])
-    yield _row(
-        f"train/cql, {width} on {found.name}", Timing(rates[0], peak), Timing(rates[1], peak), "agent-updates a second"
-    )
 
 
 def _evaluation_share(folder: Path) -> float:
