@@ -1,7 +1,7 @@
 """The built-in learners: d3rlpy's algorithms, through one adapter."""
 
 from benchmark import Learner, hookimpl
-from benchmark_plugins.learners.algorithms import AWAC, BC, BCQ, BEAR, CQL, IQL, RIQL, TD3PlusBC
+from benchmark_plugins.learners.algorithms import AWAC, BC, BCQ, BEAR, CQL, IQL, RIQL, TD3PlusBC, TopBC
 from benchmark_plugins.learners.robust_policy import RobustPolicy
 
 
@@ -12,6 +12,7 @@ def benchmark_learners() -> dict[str, Learner]:
         "bear": BEAR(),
         "bcq": BCQ(),
         "bc": BC(),
+        "top-bc": TopBC(),
         "awac": AWAC(),
         "iql": IQL(),
         "riql": RIQL(),

@@ -5,56 +5,80 @@ import importlib
 import io
 from collections.abc import Iterable, Mapping
 from contextlib import redirect_stderr
-from dataclasses import asdict, dataclass, replace
+from dataclasses import KW_ONLY, asdict, dataclass, replace
 from itertools import chain
-from typing import ClassVar
+from typing import Any, ClassVar, Literal
 
 from benchmark import Array, Dataset, FolderContext, Learner, LearnerContext, Policy, Profile, Shapes
-from benchmark_plugins.learners.recipe import Recipe
+from benchmark_plugins.learners.recipe import SIZED, Layers, Recipe, layer_sizes
 from benchmark_plugins.learners.replay.toolchain import compiler, has_cuda, target
 
 SMOKE_UPDATES = 100
 PIXEL_UPDATES, PIXEL_SMOKE_UPDATES, PIXEL_BATCH = 2_000, 5, 32
 PIXEL_RATE = 1e-3
-MOST_STEPS = 100
+FAMILIES = ("maze", "mixed")
 WIDEST_STACK = 16  # a short stack is padded, so a wider one would mostly train padding
 DISCRETE_NAMES = {"critic_learning_rate": "learning_rate", "conservative_weight": "alpha"}
+# A number must be above zero, but for these. The greatest values follow.
+MAY_BE_ZERO = {
+    *("gamma", "lam", "beta", "weight_temp", "actor_beta", "critic_beta", "vae_kl_weight", "action_flexibility"),
+    *("temp_learning_rate", "alpha_learning_rate", "alpha_threshold", "warmup_steps", "rl_start_step"),
+    *("target_smoothing_sigma", "target_smoothing_clip"),
+}
+AT_MOST = {"n_step": 100, "gamma": 1, "tau": 1, "expectile": 1, "best_share": 1}
 
 
 @dataclass(frozen=True)
 class D3rlpyLearner(Learner):
-    """A parameter left as None takes the profile's value. A subclass's own are options of d3rlpy's config."""
+    """A parameter left as None takes the profile's value. A subclass's own are options of d3rlpy's config.
+
+    `maze` and `mixed` take the place of `quick` on those families of task.
+    """
 
     quick: ClassVar[Recipe]
     paper: ClassVar[Recipe]
+    maze: ClassVar[Recipe]
+    mixed: ClassVar[Recipe]
     discrete: ClassVar[Recipe | None] = None
+    continuous_only: ClassVar[tuple[str, ...]] = ()
+    discrete_only: ClassVar[tuple[str, ...]] = ()
     seconds_an_update: ClassVar[tuple[float, float]]  # under quick and paper, on one core
 
     updates: int | None = None
     batch_size: int | None = None
     n_step: int = 1
     minimise: bool = False
+    _: KW_ONLY
+    zero_rewards: bool = False
+    family: Literal["medium", "maze", "mixed"] | None = None
+    hidden: Layers | None = None
 
     def __post_init__(self) -> None:
-        for name, value in asdict(self).items():
-            if not isinstance(value, bool | None) and not value > 0:
-                raise ValueError(f"{name} must be above zero")
-        if self.n_step > MOST_STEPS:
-            raise ValueError(f"n_step must be at most {MOST_STEPS}")
+        if self.family not in (None, "medium", *FAMILIES):
+            raise ValueError("family must be medium, maze or mixed")
+        for name, value in self._chosen().items():
+            if name in SIZED:  # as text, so that a label can be typed again
+                object.__setattr__(self, name, "x".join(map(str, layer_sizes(name, value))))
+            elif not isinstance(value, bool | str):
+                _check_range(name, value)
+
+    def _chosen(self) -> dict[str, Any]:
+        return {name: value for name, value in asdict(self).items() if value is not None and name != "family"}
 
     def recipe(self, profile: Profile, discrete: bool = False, pixels: bool = False) -> Recipe:
+        family, chosen = self.family or profile.family, self._chosen()
         recipe = self.paper if profile.name == "paper" else self.quick
-        chosen = {name: value for name, value in asdict(self).items() if value is not None}
         if discrete and self.discrete:
             recipe = replace(self.discrete, updates=recipe.updates, batch_size=recipe.batch_size, hidden=recipe.hidden)
             chosen = {DISCRETE_NAMES.get(name, name): value for name, value in chosen.items()}
+        elif profile.name != "paper" and family in FAMILIES:
+            recipe = getattr(self, family, recipe)
         if pixels and profile.name != "paper":
             rates = {name: min(rate, PIXEL_RATE) for name, rate in recipe.options.items() if name.endswith("_rate")}
-            recipe = replace(recipe, updates=PIXEL_UPDATES, batch_size=PIXEL_BATCH, options=recipe.options | rates)
+            recipe = recipe.changed(updates=PIXEL_UPDATES, batch_size=PIXEL_BATCH, **rates)
         if profile.name == "smoke":
-            recipe = replace(recipe, updates=PIXEL_SMOKE_UPDATES if pixels else SMOKE_UPDATES)
-        own = {name: chosen.pop(name) for name in ("updates", "batch_size", "n_step", "minimise") if name in chosen}
-        return replace(recipe, **own, options=recipe.options | chosen)
+            recipe = recipe.changed(updates=PIXEL_SMOKE_UPDATES if pixels else SMOKE_UPDATES)
+        return recipe.changed(**chosen)
 
     def declines(self, data: Dataset) -> str | None:
         return self._declines(Shapes.of(data))
@@ -62,8 +86,9 @@ class D3rlpyLearner(Learner):
     def _declines(self, shapes: Shapes) -> str | None:
         if shapes.choices and not self.discrete:
             return "The learner needs continuous actions. For discrete ones, choose bc, bcq or cql."
-        if shapes.choices and getattr(self, "actor_learning_rate", None):
-            return "With discrete actions the learner has no actor: leave out actor_learning_rate."
+        kind, idle = ("discrete", self.continuous_only) if shapes.choices else ("continuous", self.discrete_only)
+        if unused := [name for name in self._chosen() if name in idle]:
+            return f"With {kind} actions the learner has no use for {', '.join(unused)}: leave that out."
         return None if shapes.choices or len(shapes.action) == 1 else "The learner needs vectors as actions."
 
     def typical_seconds(self, profile: Profile) -> float:
@@ -115,6 +140,13 @@ class D3rlpyLearner(Learner):
         from benchmark_plugins.learners.agent import Agent
 
         return Agent.restore(arrays)
+
+
+def _check_range(name: str, value: float) -> None:
+    if not (value >= 0 if name in MAY_BE_ZERO else value > 0):
+        raise ValueError(f"{name} must not be negative" if name in MAY_BE_ZERO else f"{name} must be above zero")
+    if value > AT_MOST.get(name, value):
+        raise ValueError(f"{name} must be at most {AT_MOST[name]}")
 
 
 def _import_d3rlpy() -> None:

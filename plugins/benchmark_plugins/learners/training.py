@@ -3,7 +3,6 @@
 import io
 from collections.abc import Mapping
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import replace
 from typing import NamedTuple, Protocol, Self
 
 import numpy as np
@@ -60,8 +59,7 @@ class Pupil(NamedTuple):
     def enrol(cls, recipe: Recipe, data: Dataset, context: LearnerContext, device: str) -> tuple[Self, Dataset]:
         """With the data as it is to be learned."""
         weights_rng, rows_rng, noise_rng = context.rng.spawn(3)
-        if recipe.minimise:
-            data = replace(data, rewards=-data.rewards)
+        data = recipe.as_learned(data)
         agent = Agent(recipe, Scaling.fit(data, recipe.reward_level), weights_rng, device)
         return cls(agent, context, rows_rng, noise_rng), data
 

@@ -1,0 +1,1 @@
+"""Point mazes: one rewarded place, and data whose driver was going elsewhere."""
