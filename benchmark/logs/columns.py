@@ -10,9 +10,9 @@ import numpy as np
 from benchmark.components import Component
 from benchmark.dataset import Array
 from benchmark.errors import InputError
-from benchmark.logs.boundaries import Ending, find_boundaries
+from benchmark.logs.boundaries import Ending, find_boundaries, find_resets
 from benchmark.logs.cells import as_mark, join_columns
-from benchmark.logs.log import EnvironmentId, Log, assemble, with_bounds
+from benchmark.logs.log import EnvironmentId, Log, assemble, is_image, with_bounds
 from benchmark.logs.names import FLAGS, SPELLINGS, find
 
 METADATA, POISONING, POISONED_ROWS = "benchmark_metadata", "poisoning", "poisoned_rows"
@@ -70,6 +70,9 @@ class Columns(Component):
         }
         metadata = json.loads(own[METADATA].item()) if METADATA in own else {}
         names = self._find(table)
+        if shape := _stacked(table, names, self.horizon):
+            table = _end_to_end(table, *shape)
+            names = self._find(table)
         fields = {name: join_columns(name, columns, table) for name, columns in names.items()}
         _check_lengths(fields)
         observations, steps = fields.pop("observations"), _step_rows(fields)
@@ -78,15 +81,15 @@ class Columns(Component):
         actions, logged_next = fields["actions"], fields.get("next_observations")
         index = np.arange(len(actions)) if steps is None else np.flatnonzero(steps)
         marks = {name: as_mark(name, fields[name]) for name in (*FLAGS, "episode", "step") if name in fields}
-        jumps = np.zeros(len(index), bool)
-        if logged_next is not None:
-            jumps = _jumps(observations if steps is None else observations[index], logged_next)
-        ends, terminated, complete, assumptions = find_boundaries(marks, jumps, self.horizon, self.ends)
+        seen = observations if steps is None or logged_next is None else observations[index]
+        jumps = np.zeros(len(index), bool) if logged_next is None else _jumps(seen, logged_next)
+        found = find_boundaries(marks, jumps, self.horizon, self.ends, "rewards" in fields)
+        ends, terminated, complete, assumptions = found
 
         index, following = _link(index, ends, steps, len(observations))
         apart, finals = own.get(OWN_NEXT_ROWS), own.get(OWN_NEXT)
         if logged_next is not None:
-            apart = np.flatnonzero(jumps | ends)
+            apart = np.flatnonzero((jumps | ends) & ~find_resets(seen, jumps, found))
             finals = logged_next[apart]
         if apart is not None and finals is not None:
             following[apart] = len(observations) + np.arange(len(apart))
@@ -95,6 +98,8 @@ class Columns(Component):
         discrete = self.discrete
         if untyped and discrete is None and actions.size == len(actions):
             discrete = bool(((actions >= 0) & (actions == np.floor(actions))).all())
+            if discrete and actions.dtype.kind == "f":
+                assumptions.append("Every action is a whole number, so they are discrete. If not, add discrete=false.")
         rewards = fields.get("rewards", np.zeros(len(actions), np.float32))
         stored = assemble(observations, index, following, actions, rewards, terminated, ends, discrete)
         used = {column for columns in names.values() for column in columns}
@@ -126,6 +131,34 @@ class Columns(Component):
                     f"no column holds the {name}: among {some}, name it as in DATA:{name}=x+y or {name}=pos_*"
                 )
         return {name: columns for name, columns in names.items() if columns}
+
+
+def _stacked(table: Mapping[str, Array], names: Mapping[str, list[str]], horizon: int | None) -> tuple[int, ...]:
+    """The numbers of episodes and of steps, if arrays have an axis for each. Only `horizon` tells which is which."""
+    observations, actions = (table[names[name][0]] for name in ("observations", "actions"))
+    if observations.ndim < 3 or actions.ndim < 2 or actions.shape[1] < 2:
+        return ()
+    if is_image(observations) and actions.ndim == 2 and actions.dtype.kind == "f":  # channels, not steps
+        return ()
+    episodes, steps = actions.shape[:2]
+    fitting = {(episodes, steps), (episodes, steps + 1)}
+    if any(table[column].shape[:2] not in fitting for columns in names.values() for column in columns):
+        return ()
+    if horizon is None:
+        raise InputError(
+            f"the actions have shape {actions.shape}: give one for each step, with episodes end to end. If these are "
+            f"{episodes:,} episodes of {steps:,} steps, with no padding, write DATA:horizon={steps}"
+        )
+    return (episodes, steps) if horizon == steps else ()
+
+
+def _end_to_end(table: Mapping[str, Array], episodes: int, steps: int) -> dict[str, Array]:
+    return {
+        name: values.reshape(-1, *values.shape[2:])
+        if values.shape[:2] in ((episodes, steps), (episodes, steps + 1))
+        else values
+        for name, values in table.items()
+    } | {"episode_id": np.arange(episodes).repeat(steps)}
 
 
 def _check_lengths(fields: Mapping[str, Array]) -> None:

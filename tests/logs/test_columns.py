@@ -142,3 +142,60 @@ def test_types_and_shapes_are_settled():
 def test_a_bad_log_is_refused_with_the_cause(table, message):
     with pytest.raises(InputError, match=message):
         _ = read(**table).data
+
+
+@pytest.mark.parametrize(
+    "closing",
+    [
+        {"episode_terminals": marks("001001")},
+        {"timeouts": marks("001001")},
+        {"episode": marks("000111")},
+        {"is_first": marks("100100")},
+        {"step": marks("012012")},
+    ],
+)
+def test_a_terminal_flag_that_stays_on_ends_one_episode(closing):
+    log = read(terminals=marks("011011"), **closing)
+    assert episodes(log) == [("012", "fell"), ("345", "fell")]
+    assert "2 terminal flags end nothing" in log.assumptions[0]
+
+
+def test_an_agent_may_leave_the_goal_before_its_time_is_up():
+    log = read(terminals=marks("011110"), timeouts=marks("001001"))
+    assert episodes(log) == [("012", "fell"), ("345", "cut")]
+
+
+@pytest.mark.parametrize("others", [{}, {"timeouts": marks("000001")}])
+def test_episodes_of_one_step_stay_apart_with_a_note(others):
+    log = read(terminals=marks("111111"), **others)
+    assert len(episodes(log)) == 6
+    assert "5 episodes of one step" in log.assumptions[0]
+
+
+@pytest.mark.parametrize("flag", ["timeouts", "terminals"])
+def test_the_following_episodes_first_observation_is_no_next_observation(flag):
+    log = read(observations=following("567012"), next_observations=following("670123"), **{flag: marks("001001")})
+    assert [seen for seen, _ in episodes(log)] == ["567", "0123"]
+    assert "left out" in log.assumptions[-1]
+
+
+def test_a_long_trajectory_that_was_cut_keeps_its_next_observations():
+    log = read(next_observations=following("123456"), timeouts=marks("001001"))
+    assert episodes(log) == [("0123", "cut"), ("3456", "cut")]
+    assert "so it stays" in log.assumptions[-1]
+
+
+def test_regular_terminal_flags_without_rewards_are_a_time_limit():
+    assert episodes(read(rewards=None, terminals=marks("001001"))) == [("012", "cut"), ("345", "cut")]
+    assert read(Columns(ends="terminated"), rewards=None, terminals=marks("001001")).data.terminated.sum() == 2
+    assert read(rewards=None, terminals=marks("010001")).data.terminated.sum() == 2
+
+
+@pytest.mark.parametrize("rewards", [None, np.ones((2, 3))])
+@pytest.mark.parametrize("actions", [np.ones((2, 3, 2)), np.ones((2, 3), int)])
+@pytest.mark.parametrize(("size", "seen"), [(6, ["012", "345"]), (8, ["0123", "4567"])])
+def test_an_axis_of_episodes_is_read_once_the_horizon_confirms_it(rewards, actions, size, seen):
+    table = {"observations": np.arange(size).reshape(2, -1, 1), "actions": actions, "rewards": rewards}
+    with pytest.raises(InputError, match=r"2 episodes of 3 steps.*horizon=3"):
+        read(**table)
+    assert episodes(read(Columns(horizon=3), **table)) == [(each, "cut") for each in seen]
