@@ -17,6 +17,7 @@ from benchmark.errors import InputError, unknown
 from benchmark.logs.environments import make_environment
 from benchmark.logs.log import EnvironmentId, Log
 from benchmark.logs.spaces import fit_spaces, flatten
+from benchmark.logs.wrappers import with_wrappers
 
 DEFAULT_HORIZON = 1_000
 UNTRUSTED_OPTIONS = ("xml_file", "render_mode")
@@ -45,19 +46,42 @@ def fit_environment(log: Log, env: str | None) -> tuple[Log, EnvSpec | None]:
     horizon = log.environment.horizon or spec.max_episode_steps or max(DEFAULT_HORIZON, int(log.data.times.max()) + 1)
     spec = replace(spec, kwargs=spec.kwargs | options, max_episode_steps=horizon)
     try:
+        spec = _with_logged_changes(spec, log.environment)
+    except InputError as error:
+        if env is None:
+            return _unused(log, error), None
+        log = replace(log, assumptions=(*log.assumptions, f"{spec.id} is used as --env asks, although {error}."))
+    try:
         return fit_spec(log, spec), spec
     except InputError as error:
         if env is not None:
             raise
-        return replace(log, assumptions=(*log.assumptions, f"Its own environment was not used: {error}.")), None
+        return _unused(log, error), None
+
+
+def _unused(log: Log, error: InputError) -> Log:
+    note = f"Its own environment was not used: {error}."
+    return replace(log, assumptions=(*log.assumptions, note), environment_fault=str(error))
+
+
+def _with_logged_changes(spec: EnvSpec, logged: EnvironmentId) -> EnvSpec:
+    if (model := logged.options.get("xml_file")) and model != spec.kwargs.get("xml_file"):
+        raise InputError(f"it was logged with the model file {model!r}, and no file that a dataset names is opened")
+    if not logged.wrappers:
+        return spec
+    with _made(spec) as bare:
+        return with_wrappers(spec, (bare.spec or spec).additional_wrappers, logged.wrappers)
+
+
+def _made(spec: EnvSpec) -> gymnasium.Env[Any, Any]:
+    try:
+        return make_environment(spec)
+    except Exception as error:
+        raise InputError(f"cannot make {spec.id} ({error}): install what it needs, or choose another --env") from None
 
 
 def fit_spec(log: Log, spec: EnvSpec) -> Log:
-    try:
-        environment = make_environment(spec)
-    except Exception as error:
-        raise InputError(f"cannot make {spec.id} ({error}): install what it needs, or choose another --env") from None
-    with environment:
+    with _made(spec) as environment:
         try:
             stored = fit_spaces(log.stored, environment.observation_space, environment.action_space)
         except InputError as error:

@@ -17,11 +17,15 @@ FOLD = 128
 
 @dataclass(frozen=True)
 class EnvironmentId:
-    """A registered Gymnasium environment, with the options and the time limit that the data was logged under."""
+    """A registered Gymnasium environment, with the options, time limit and wrappers that the data was logged under.
+
+    Each wrapper is the JSON of a `WrapperSpec`: its `name`, `entry_point` and `kwargs`.
+    """
 
     id: str
     options: Mapping[str, Any] = field(default_factory=dict)
     horizon: int | None = None
+    wrappers: Sequence[Mapping[str, Any]] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,7 +33,8 @@ class Log:
     """`stored` keeps the file's own number types, and `data` is what components see.
 
     `rest` is whatever else the reader found, for a writer of the same kind. After an edit that deletes or appends,
-    `rows` gives each row's number in the file, or −1. `poisoning` says what an attack did.
+    `rows` gives each row's number in the file, or −1. `poisoning` says what an attack did, and
+    `environment_fault` why no policy can be scored in the log's own environment.
     """
 
     stored: Dataset
@@ -40,6 +45,7 @@ class Log:
     rest: object = None
     rows: Array | None = None
     poisoning: Mapping[str, Any] | None = None
+    environment_fault: str | None = None
 
     @cached_property
     def data(self) -> Dataset:

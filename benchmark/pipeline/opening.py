@@ -56,8 +56,11 @@ def check_scorable(opened: Opened) -> None:
         raise InputError(f"{task.label} has no rewards, which a run needs: name their column, as in DATA:rewards=NAME")
     if task.component.spec is None:
         if log.environment:
-            cause = f"its own, {log.environment.id}, is not registered or does not fit. Install it, and add"
-            raise InputError(f"{task.label} needs an environment to score policies in: {cause} --env MODULE:ID")
+            raise InputError(
+                f"{task.label} needs an environment to score policies in, and its own, {log.environment.id}, will not "
+                f"do: {log.environment_fault or 'it is not registered'}. Register one that matches the data, and add "
+                "--env MODULE:ID"
+            )
         raise InputError(f"{task.label} names no environment to score policies in: add --env ID, such as Pendulum-v1")
 
 
@@ -70,7 +73,8 @@ def _as_log(arrays: Any) -> Log:
             {f"{name}/{key}": each for key, each in values.items()} if isinstance(values, Mapping) else {name: values}
         )
         table |= {str(key): np.asarray(each) for key, each in members.items()}
-    log = Columns().read(table, untyped=not isinstance(arrays, Mapping))
+    # A blank turns a DataFrame's integers into floats.
+    log = Columns().read(table, untyped=hasattr(arrays, "iloc") and arrays.isna().any(axis=None))
     _ = log.data
     return log
 

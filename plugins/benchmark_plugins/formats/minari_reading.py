@@ -120,4 +120,5 @@ def _environment(metadata: dict[str, Any]) -> EnvironmentId | None:
     if not (text := metadata.get("eval_env_spec") or metadata.get("env_spec")):
         return None
     spec = json.loads(text)
-    return EnvironmentId(str(spec["id"]), spec.get("kwargs") or {}, spec.get("max_episode_steps"))
+    wrappers = spec.get("additional_wrappers") or ()
+    return EnvironmentId(str(spec["id"]), spec.get("kwargs") or {}, spec.get("max_episode_steps"), wrappers)

@@ -3,6 +3,7 @@
 import json
 import math
 from collections.abc import Iterator
+from contextlib import ExitStack
 from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
@@ -11,12 +12,13 @@ from typing import Any
 import gymnasium
 import minari
 import numpy as np
-from gymnasium.envs.registration import EnvSpec
+from gymnasium.envs.registration import EnvSpec, WrapperSpec
 from gymnasium.spaces import Box, Dict, Discrete, Tuple
 from minari.data_collector import EpisodeBuffer
 from minari.dataset.minari_storage import MinariStorage
 
 from benchmark import Array, Dataset, InputError, Log
+from benchmark_plugins.formats.hdf5_output import DeferringFile
 from benchmark_plugins.formats.minari_reading import LAST_STEPS, MinariRest, storage
 
 REWRITTEN = (LAST_STEPS, "poisoning", "poisoned_rows")
@@ -35,9 +37,15 @@ def write_minari(log: Log, folder: Path, name: str, **described: object) -> None
     folder.mkdir()
     kind = rest.metadata.get("data_format", "hdf5") if rest else "hdf5"
     store = MinariStorage.new(folder / "data", observed, acted, _spec(log), kind, jpeg_encoding=False)
-    store.update_episodes(_buffer(log, rest, observed, *span) for span in spans)
-    if rest:
-        store.update_episode_metadata(_episode_metadata(log, rest, spans))
+    episodes: Iterator[EpisodeBuffer] = (_buffer(log, rest, observed, *span) for span in spans)
+    with ExitStack() as stack:
+        if kind == "hdf5":
+            output = stack.enter_context(DeferringFile(folder / "data/main_data.hdf5"))
+            vars(store)["_file_path"] = output  # Minari hands this to h5py, and has no option for it
+            episodes = output.until_failure(episodes)
+        store.update_episodes(episodes)
+        if rest:
+            store.update_episode_metadata(_episode_metadata(log, rest, spans))
 
     # Minari needs T+1 observations, and none is invented: a last step that has no next one is kept here instead.
     last_steps = {
@@ -65,7 +73,10 @@ def _spec(log: Log) -> EnvSpec | None:
     spec = gymnasium.registry.get(named.id)
     spec = spec if spec and isinstance(spec.entry_point, str) else EnvSpec(named.id)
     return replace(
-        spec, kwargs=spec.kwargs | dict(named.options), max_episode_steps=named.horizon or spec.max_episode_steps
+        spec,
+        kwargs=spec.kwargs | dict(named.options),
+        max_episode_steps=named.horizon or spec.max_episode_steps,
+        additional_wrappers=tuple(WrapperSpec(**each) for each in named.wrappers) or spec.additional_wrappers,
     )
 
 
