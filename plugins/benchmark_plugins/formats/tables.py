@@ -9,11 +9,12 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import islice, product
 from pathlib import Path
-from typing import Any, TextIO
+from typing import Any, Literal
 
 import numpy as np
 
 from benchmark import Array, Columns, Format, InputError, Log, check_size
+from benchmark_plugins.formats.decimals import MARKS, plain_numbers, settle_mark, shown_mark
 
 SEPARATORS = ",;\t|"
 FIRST_LINES = 50
@@ -26,19 +27,16 @@ class CSV(Format):
     suffixes = (".csv", ".tsv")
 
     columns: Columns = Columns()
+    decimal: Literal["point", "comma"] | None = None
 
     def read(self, path: Path) -> Log:
         check_size(path.stat().st_size)
         try:
             with path.open(encoding="utf-8-sig") as file:
                 lines = list(islice(file, FIRST_LINES))
-                separator, above, names = _find_header(lines)
-                body = "".join(lines[above + 1 :])
-                decimal_comma = separator != "," and re.search(r"\d,\d", body) and not re.search(r"\d\.\d|\[", body)
-                file.seek(0)
-                for _ in range(above):
-                    file.readline()
-                frame = _parse(file if above else path, separator, "," if decimal_comma else ".")
+            separator, above, names = _find_header(lines)
+            mark = MARKS[self.decimal] if self.decimal else _find_mark(path, separator, above, lines[above + 1 :])
+            frame = _parse(path, separator, above, decimal=mark)
         except UnicodeError:
             raise InputError("it is not UTF-8 text: save it as CSV UTF-8") from None
         if repeated := [name for name, count in Counter(filter(None, names)).items() if count > 1]:
@@ -46,19 +44,34 @@ class CSV(Format):
         if frame.empty:
             raise InputError("it has a header and no rows: log at least one step")
         frame = frame.dropna(how="all").dropna(axis=1, how="all")
-        return self.columns.read({str(name).strip(): frame[name].to_numpy() for name in frame}, untyped=True)
+        table = {str(name).strip(): plain_numbers(frame[name].to_numpy(), mark) for name in frame}
+        return self.columns.read(table, untyped=True)
 
 
-def _parse(source: Path | TextIO, separator: str, decimal: str) -> Any:
+def _find_mark(path: Path, separator: str, above: int, first_rows: list[str]) -> str:
+    """The first rows nearly always show it, which spares reading the whole file as text."""
+    if mark := shown_mark(cell for row in csv.reader(first_rows, delimiter=separator) for cell in row):
+        return mark
+    if separator == "," and b'"' not in path.read_bytes():  # no cell can hold a comma
+        return "."
+    text = _parse(path, separator, above, dtype=str)
+    # Between commas, 1.200 is what any program writes for a fraction.
+    wanted = "," if separator == "," else ""
+    return settle_mark({name: [cell for cell in text[name].dropna().unique() if wanted in cell] for name in text})
+
+
+def _parse(path: Path, separator: str, above: int, **options: Any) -> Any:
     """pandas reads a path in parts, on several cores. A column whose parts differ in type needs it whole."""
     import pandas
 
-    options = {"sep": separator, "decimal": decimal, "encoding": "utf-8-sig"}
-    read = partial(pandas.read_csv, source, skipinitialspace=True, index_col=False, **options)
-    if isinstance(source, Path):
+    read = partial(pandas.read_csv, sep=separator, skipinitialspace=True, index_col=False, **options)
+    if not above:
         with warnings.catch_warnings(action="error", category=pandas.errors.DtypeWarning), suppress(Warning):
-            return read()
-    return read(low_memory=False)
+            return read(path, encoding="utf-8-sig")
+    with path.open(encoding="utf-8-sig") as file:
+        for _ in range(above):
+            file.readline()
+        return read(file, low_memory=False)
 
 
 def _find_header(lines: list[str]) -> tuple[str, int, list[str]]:
@@ -92,7 +105,9 @@ class Parquet(Format):
         counts = [group.column(column).num_values for group in groups for column in range(group.num_columns)]
         check_size(max(4 * sum(counts), sum(group.total_byte_size for group in groups)))
         table = file.read().flatten()
-        return self.columns.read({name: _to_numpy(table[name]) for name in table.column_names}, untyped=True)
+        # A blank turns a column of integers into floats, here or in the DataFrame that was saved.
+        untyped = any(column.null_count for column in table.columns)
+        return self.columns.read({name: _to_numpy(table[name]) for name in table.column_names}, untyped=untyped)
 
 
 def _to_numpy(column: Any) -> Array:
