@@ -103,7 +103,7 @@ def poison(
 
     bench, path = Bench(data, env, seed, profile, plugins), Path(output).expanduser()
     writer = choose_writer(bench.registry.formats, path)
-    check_output(path, bench.inputs, force)
+    check_output(path, bench.inputs("attack", attack), force)
     named = bench.accepting("attack", attack)
     payload, audit, threat = bench.poison(named, {"rate": rate, "magnitude": magnitude, "access": access})
     log, model = bench.log, named.component.threat_model
@@ -155,10 +155,11 @@ def scan(
     bench = Bench(data, env, seed, profile, plugins)
     cleaned, listing = (None if given is None else Path(given).expanduser() for given in (output, scores))
     writer = choose_writer(bench.registry.formats, cleaned) if cleaned else None
+    inputs = bench.inputs("defense", defense)
     if cleaned:
-        check_output(cleaned, bench.inputs, force)
+        check_output(cleaned, inputs, force)
     if listing:
-        check_output(listing, [*bench.inputs, *([cleaned] if cleaned else [])], force, folder=False)
+        check_output(listing, [*inputs, *([cleaned] if cleaned else [])], force, folder=False)
     named, log = bench.accepting("defense", defense), bench.log
     if not isinstance(detector := named.component, Detector):
         raise InputError(f"{named.label} flags no rows: choose a detector, such as {DEFAULT_DETECTOR}")

@@ -1,34 +1,55 @@
 """Writing a dataset where a user asked, without harming what is there."""
 
+import re
 from collections.abc import Iterable
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
 
 from benchmark.defenses import Detection
+from benchmark.drafts import check_writable, drafting, resolved
 from benchmark.errors import InputError
 from benchmark.logs.files import Format
 from benchmark.logs.log import Log
 
+MINARI_FOLDER = re.compile(r"data(/\d+)?")
+MINARI_FILE = re.compile(r"data/(main_data\.hdf5|(\d+/)?metadata\.json|\d+/part-\d+\.(arrow|parquet))")
+
 
 def check_output(path: Path, inputs: Iterable[Path], force: bool, folder: bool = True) -> None:
-    if path.is_dir() and not folder:
+    target = resolved(path)
+    if target.is_dir() and not folder:
         raise InputError(f"{path} is a folder: give a file's path")
-    target = path.resolve()
     for given in inputs:
-        source = given.resolve()
-        if (
-            target.is_relative_to(source)
-            or source.is_relative_to(target)
-            or (target.exists() and target.samefile(source))
-        ):
+        if _within(target, resolved(given)) or _within(resolved(given), target):
             raise InputError(f"writing {path} would overwrite the input {given}: choose another path")
-    held = [child.name for child in path.iterdir()] if path.is_dir() else None
-    if held and (held != ["data"] or not (path / "data/metadata.json").exists()):
-        raise InputError(f"{path} is a folder that holds more than a dataset: choose another path")
-    if path.exists() and not force and held != []:
-        raise InputError(f"{path} exists: choose another path, or replace it with --force")
+    if target.is_file() or (target.is_dir() and any(target.iterdir())):
+        if target.is_dir() and not _only_minari(target):
+            raise InputError(f"{path} is a folder that holds more than a dataset: choose another path")
+        if not force:
+            raise InputError(f"{path} exists: choose another path, or replace it with --force")
+    elif target.exists() and not target.is_dir():
+        raise InputError(f"{path} is a device or a pipe: give a file's path")
+    check_writable(target.parent)
+
+
+def _within(path: Path, outer: Path) -> bool:
+    """Under any of its names, such as a hard link or another letter case."""
+    return path.is_relative_to(outer) or (
+        outer.exists() and any(place.exists() and place.samefile(outer) for place in (path, *path.parents))
+    )
+
+
+def _only_minari(folder: Path) -> bool:
+    held = [folder / "data/main_data.hdf5", folder / "data/0/metadata.json"]
+    return (
+        (folder / "data/metadata.json").is_file()
+        and any(path.is_file() for path in held)
+        and all(
+            (MINARI_FOLDER if path.is_dir() else MINARI_FILE).fullmatch(path.relative_to(folder).as_posix())
+            for path in folder.rglob("*")
+        )
+    )
 
 
 def choose_writer(formats: Iterable[Format], path: Path) -> Format:
@@ -43,14 +64,8 @@ def choose_writer(formats: Iterable[Format], path: Path) -> Format:
 
 def write_log(writer: Format, log: Log, path: Path) -> None:
     """The output appears whole or not at all, and what it replaces stays until then."""
-    path = path.absolute()
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(prefix=".", dir=path.parent) as folder:
-        draft = Path(folder, f"new{path.suffix}")
-        writer.write(log, draft, path)
-        if path.exists() and (path.is_dir() or draft.is_dir()):
-            path.rename(Path(folder, "old"))
-        draft.replace(path)
+    with drafting(path) as draft:
+        writer.write(log, draft, resolved(path))
 
 
 def write_scores(detection: Detection, path: Path) -> None:
@@ -61,8 +76,5 @@ def write_scores(detection: Detection, path: Path) -> None:
         "score": detection.scores,
         "flagged": np.int8(detection.flagged),
     }
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(prefix=".", dir=path.parent) as folder:
-        options = pyarrow.csv.WriteOptions(quoting_header="none")
-        pyarrow.csv.write_csv(pyarrow.table(columns), draft := Path(folder, "scores"), options)
-        draft.replace(path)
+    with drafting(path) as draft:
+        pyarrow.csv.write_csv(pyarrow.table(columns), draft, pyarrow.csv.WriteOptions(quoting_header="none"))

@@ -1,17 +1,19 @@
 """One dataset in this process, for the commands that score no policy. Only generated data and agents use the cache."""
 
+import sys
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
+from benchmark.components import Attack, Component
 from benchmark.contexts import AttackContext, Context
 from benchmark.dataset import Dataset
 from benchmark.defenses import Deployment
 from benchmark.errors import InputError
-from benchmark.logs.files import FileTask
 from benchmark.logs.log import EnvironmentId, Log
+from benchmark.parameters import parameters, parts
 from benchmark.payload import Payload
 from benchmark.pipeline.cells import choose_threat, share
 from benchmark.pipeline.fingerprint import Fingerprints
@@ -35,7 +37,8 @@ class Bench:
     def __init__(
         self, data: object, env: str | None, seed: int, profile: str | None, plugins: Iterable[str | Path]
     ) -> None:
-        self.registry, self.profile = Registry(files=plugins), choose_profile(profile)
+        self._plugins, self._env_module = [Path(path) for path in plugins], (env or "").rpartition(":")[0]
+        self.registry, self.profile = Registry(files=self._plugins), choose_profile(profile)
         self.seed = whole_number("the seed", seed, 0, MOST_SEED)
         self.opened = open_task(self.registry, data, env)
         self.task = self.opened.task
@@ -43,10 +46,20 @@ class Bench:
             raise InputError(f"cannot use {self.task.label}. {reason}")
         self._work = Work(self.task, self.profile, Fingerprints())
 
-    @property
-    def inputs(self) -> list[Path]:
-        task = self.task.component
-        return [task.file.path] if isinstance(task, FileTask) else list(task.files())
+    def inputs(self, kind: str, choice: object) -> list[Path]:
+        """Every file and dataset that a command with this attack or defense reads, which no output may replace."""
+        chosen = self.registry.resolve(kind, choice).component
+        learners = chosen.surrogates() if isinstance(chosen, Attack) else ()
+        components: list[Component] = [self.task.component, chosen]
+        components += [self.registry.resolve("learner", name).component for name in learners]
+        used = [part for component in components for part in parts(component)]
+        # A dataset's path may be a Minari id, and its whole folder is the input.
+        paths = [str(value) for part in used for value in parameters(part).values() if isinstance(value, Path)]
+        datasets = [reader.locate(path) for path in paths for reader in self.registry.formats]
+        modules = [self._env_module, *(type(part).__module__ for part in used)]
+        sources = [getattr(sys.modules.get(module), "__file__", None) for module in modules]
+        files = [path for part in used for path in part.files()]
+        return [Path(path) for path in (*datasets, *files, *self._plugins, *sources) if path]
 
     @cached_property
     def log(self) -> Log:

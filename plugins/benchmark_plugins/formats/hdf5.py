@@ -9,6 +9,7 @@ import numpy as np
 
 from benchmark import Array, Columns, EnvironmentId, Episode, FlatRest, Format, Log, to_columns
 from benchmark_plugins.formats.d4rl import REFERENCE_SCORES
+from benchmark_plugins.formats.hdf5_output import DeferringFile
 
 # D4RL logged with MuJoCo environments that Gymnasium's v4 match and its v5 do not.
 LOCOMOTION = {"halfcheetah": "HalfCheetah-v4", "hopper": "Hopper-v4", "walker2d": "Walker2d-v4"}
@@ -60,11 +61,11 @@ class HDF5(Format):
 
         details = log.rest.details if isinstance(log.rest, FlatRest) and log.rest.format == "hdf5" else {}
         flat_type = next(iter(details.get("flat_frames", {}).values()), None)
-        with h5py.File(path, "w") as file:
-            for name, values in to_columns(log, "hdf5"):
+        with DeferringFile(path) as output, h5py.File(output, "w") as file:
+            for name, values in output.until_failure(to_columns(log, "hdf5")):
                 if flat_type and name in FRAMES:
                     array = file.create_dataset(name, (len(values), values[0].size), flat_type)
-                    for first in range(0, len(values), FRAMES_AT_ONCE):
+                    for first in output.until_failure(range(0, len(values), FRAMES_AT_ONCE)):
                         array[first : first + FRAMES_AT_ONCE] = _flat(values[first : first + FRAMES_AT_ONCE], flat_type)
                 elif values.dtype.kind == "U" or (values.dtype == object and not values.dtype.metadata):
                     file.create_dataset(name, data=values.astype(str).astype(object), dtype=h5py.string_dtype())
