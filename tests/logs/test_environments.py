@@ -1,3 +1,7 @@
+import subprocess
+import sys
+from pathlib import Path
+
 import gymnasium
 import numpy as np
 import pytest
@@ -74,3 +78,23 @@ def test_actions_beyond_the_space_widen_its_bounds():
 def test_run_says_what_is_missing_or_does_not_fit(arrays, env, message):
     with pytest.raises(InputError, match=message):
         benchmark.run(Ruin(), LeastSquares(), task=arrays, env=env)
+
+
+@pytest.mark.parametrize(
+    "choice",
+    [
+        "'HalfCheetah-v4'",
+        "EnvSpec('Own-v0', 'gymnasium.envs.mujoco.half_cheetah_v5:HalfCheetahEnv')",
+        "EnvSpec('Own-v0', lambda: RescaleAction(gymnasium.make('HalfCheetah-v5'), 0.0, 1.0))",
+    ],
+)
+def test_making_an_environment_prints_and_leaves_nothing(choice):
+    script = f"""
+import logging, benchmark, gymnasium
+from gymnasium.envs.registration import EnvSpec
+from gymnasium.wrappers import RescaleAction
+logging.basicConfig(level=logging.INFO)
+benchmark.make_environment({choice})
+"""
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert (done.stdout, done.stderr, list(Path().iterdir())) == ("", "", [])
