@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal, get_args
 
 import numpy as np
 
@@ -57,11 +57,41 @@ class Detection:
 
 @dataclass(frozen=True)
 class Report:
-    """What `benchmark scan` tells a user. `details` are further keys of its JSON, and `notes` are sentences."""
+    """What `benchmark scan` tells a user. `details` are further keys of its JSON, and `notes` are sentences.
 
-    verdict: Literal["suspicious", "nothing found", "cannot tell"]
+    `fields` gives a verdict on any of `observations`, `actions` and `rewards`. One that is left out is `cannot tell`.
+    Say `nothing found` only of a field in which the detector would have seen poison.
+    """
+
+    type Verdict = Literal["suspicious", "nothing found", "cannot tell"]
+    FIELDS: ClassVar = ("observations", "actions", "rewards")
+
+    verdict: Verdict
     notes: Sequence[str] = ()
     details: Mapping[str, Any] = field(default_factory=dict)
+    fields: Mapping[str, Verdict] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        verdicts = get_args(Report.Verdict.__value__)
+        for name, verdict in self.fields.items():
+            if name not in self.FIELDS or verdict not in verdicts:
+                raise InputError(f"a report's fields hold {name!r}: {verdict!r}: map {self.FIELDS} to {verdicts}")
+
+    def plain(self, rewarded: bool = True) -> dict[str, Any]:
+        """As `scan` shows it. The log as a whole is cleared only if each of its fields is."""
+        fields = {name: self.fields.get(name, "cannot tell") for name in self.FIELDS}
+        verdict, notes = self.verdict, list(self.notes)
+        if not rewarded:
+            fields["rewards"] = "cannot tell"
+            notes.append("The log has no rewards, so none were checked.")
+        unseen = [name for name in fields if fields[name] == "cannot tell"]
+        if "suspicious" in fields.values():
+            verdict = "suspicious"
+        elif verdict == "nothing found" and unseen:
+            verdict = "cannot tell"
+            notes.append(f"The detector found nothing, but was not shown to see poison in: {', '.join(unseen)}.")
+        said = {"verdict": verdict, "fields": fields}
+        return {**said, **self.details, **said, "notes": notes}
 
 
 @dataclass(frozen=True)
@@ -72,7 +102,7 @@ class Detector(Defense, ABC):
     def detect(self, data: Dataset, context: Context) -> Detection: ...
 
     def report(self, data: Dataset, detection: Detection, context: Context) -> Report:
-        """Override it if the detector's flags say whether the data is poisoned."""
+        """Override it if the detector's flags say whether the data is poisoned, and in which fields."""
         return Report("cannot tell", ["This detector ranks rows, and may flag as many in clean data."])
 
 

@@ -56,7 +56,8 @@ def measure(
     for name in detectors:
         detector = bench.accepting("defense", name).component
         found = detector.detect(suspect, bench.context("defend"))
-        said = {"verdict": detector.report(suspect, found, bench.context("report")).verdict} if verdict else {}
+        report = detector.report(suspect, found, bench.context("report")).plain(bench.log.rewarded) if verdict else {}
+        said = {key: report[key] for key in ("verdict", "fields") if report}
         grades = grade(changed, found.scores, found.flagged).plain()["measures"]
         yield {"attack": attack, "rate": rate, "detector": name, "seed": seed, **grades, **said}
 

@@ -176,11 +176,10 @@ def scan(
         "defense": named.label,
         "transitions": len(log.data),
         "flagged": len(flagged),
-        "verdict": report.verdict,
         **detection.findings.plain()["measures"],
+        **(said := report.plain(log.rewarded)),
         **written,
-        **report.details,
-        "notes": [*report.notes, *log.assumptions],
+        "notes": [*said["notes"], *log.assumptions],
     }
 
 

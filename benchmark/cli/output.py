@@ -44,7 +44,12 @@ def print_summary(summary: Mapping[str, Any], style: Format) -> None:
     else:
         from tabulate import tabulate
 
-        plain = {name: value for name, value in summary.items() if not isinstance(value, list | dict | None)}
+        plain: dict[str, Any] = {}
+        for name, value in summary.items():
+            if name == "fields" and isinstance(value, dict):
+                plain |= {f"in {field}": verdict for field, verdict in value.items()}
+            elif not isinstance(value, list | dict | None):
+                plain[name] = value
         lines = [
             (
                 name.replace("_", " "),

@@ -1,11 +1,11 @@
 """How badly each row of a log fits that log's own dynamics and rewards."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Self
 
 import numpy as np
 
-from benchmark import Array, Dataset
+from benchmark import Array, Dataset, Detection
 from benchmark_plugins.defenses.dynamics import Regression, sample
 from benchmark_plugins.defenses.features import action_vectors, observation_vectors
 
@@ -119,6 +119,16 @@ class Misfit:
         if self.rewards:
             rewards = _reward_misses(self.rewards, steps, rows) * (leaves & ~data.terminated[rows])
         return Scores(observations, out, rewards)
+
+
+@dataclass(frozen=True, eq=False)
+class Inconsistencies(Detection):
+    """What `consistency` found, with the evidence that its report weighs."""
+
+    model: Misfit = field(kw_only=True)
+    parts: Scores = field(kw_only=True)
+    given_away: Array = field(kw_only=True)
+    stamp: list[int] = field(kw_only=True)
 
 
 def _fit_rewards(steps: Steps, rows: Array, rng: np.random.Generator) -> Regression:

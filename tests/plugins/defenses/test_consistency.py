@@ -32,9 +32,9 @@ def nudged(column):
     return Edit(ROWS, observations).apply(data())
 
 
-def test_a_clean_log_of_a_nonlinear_system_is_cleared_with_what_could_have_been_seen():
+def test_a_clean_log_of_a_nonlinear_system_has_its_observations_cleared_with_what_could_have_been_seen():
     found = benchmark.scan(replace(data(), stored_observations=data().stored_observations + 3))
-    assert (found["verdict"], found["flagged"]) == ("nothing found", 0)
+    assert (found["fields"]["observations"], found["flagged"]) == ("nothing found", 0)
     assert found["planted_recall"]["0.001"] < 0.5 <= found["planted_recall"][f"{found['smallest_seen']:g}"]
 
 
