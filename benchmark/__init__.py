@@ -1,34 +1,35 @@
 """The robustness benchmark for offline RL. Everything a plugin or a script needs is named here."""
 
-from benchmark.analyses import Analysis, Study
 from benchmark.api.data import inspect, load_data, poison, scan
-from benchmark.api.finished import load_poisoned, load_policy
 from benchmark.api.leaderboard import leaderboard
 from benchmark.api.running import run
-from benchmark.checkpoint import Checkpoint
-from benchmark.components import Attack, Component, Composition, Learner, Suite, Task
-from benchmark.contexts import AttackContext, Context, FolderContext, LearnerContext, Profile, Shapes
-from benchmark.dataset import Array, Dataset, Episode
-from benchmark.defenses import Auditor, Defense, Deployment, Detection, Detector, Planner, Report, Sanitizer
-from benchmark.edit import Edit
+from benchmark.api.stored import load_poisoned, load_policy
+from benchmark.contracts.analysis import Analysis, Study
+from benchmark.contracts.attack import Attack, AttackContext, Composition
+from benchmark.contracts.component import Component, Suite
+from benchmark.contracts.context import Context, FolderContext, Profile
+from benchmark.contracts.defense import Auditor, Defense, Deployment, Detection, Detector, Planner, Report, Sanitizer
+from benchmark.contracts.format import Format
+from benchmark.contracts.learner import Checkpoint, Learner, LearnerContext
+from benchmark.contracts.task import Task, log_episodes
 from benchmark.errors import InputError, OverBudget
-from benchmark.findings import Findings
-from benchmark.hookspecs import hookimpl
-from benchmark.logs.columns import Columns, FlatRest
-from benchmark.logs.environments import make_environment
-from benchmark.logs.files import Format
-from benchmark.logs.flatten import to_columns
-from benchmark.logs.log import EnvironmentId, Log, check_size
-from benchmark.logs.spaces import fit_spaces, flatten
-from benchmark.payload import Payload
-from benchmark.policy import Policy, TabularPolicy, Trigger
-from benchmark.rollout import log_episodes
+from benchmark.files.columns.reading import Columns, FlatRest
+from benchmark.files.columns.writing import to_columns
+from benchmark.files.environments import make_environment
+from benchmark.files.spaces import fit_spaces, flatten
+from benchmark.model.dataset import Array, Dataset, Episode, Shapes
+from benchmark.model.edit import Edit
+from benchmark.model.findings import Findings
+from benchmark.model.log import EnvironmentId, Log, check_size
+from benchmark.model.payload import Payload
+from benchmark.model.policy import Policy, TabularPolicy
+from benchmark.model.threat import BACKDOOR, BOUNDED, CORRUPTION, DELETION, DYNAMICS, Threat, ThreatModel
+from benchmark.model.trigger import Memory, ModeTrigger, Trigger
+from benchmark.registry.hookspecs import hookimpl
 from benchmark.tabular.game import Game, play_trigger
 from benchmark.tabular.mdp import MDP, Layout
 from benchmark.tabular.simulator import Simulator, Steps
-from benchmark.tabular.trigger import Memory, ModeTrigger
 from benchmark.tabular.values import Evaluation, evaluate_table, least_stealthy_value, optimal_table
-from benchmark.threat import BACKDOOR, BOUNDED, CORRUPTION, DELETION, DYNAMICS, Threat, ThreatModel
 
 __all__ = [
     "BACKDOOR",

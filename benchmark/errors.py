@@ -1,7 +1,9 @@
 """The errors that users see as one line, without a traceback."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from difflib import get_close_matches
+from numbers import Integral
+from typing import cast
 from unicodedata import normalize
 
 NO_ENVIRONMENT = "the task has no environment to score policies in: give it an environment() method"
@@ -41,12 +43,18 @@ def unknown(what: str, name: str, known: Iterable[str], advice: str = "", listed
     return error
 
 
-def returned[T](method: str, value: T, kind: type) -> T:
+def returned[T](method: str, value: object, kind: Callable[..., T]) -> T:
     """What a component's method gave, if it is of the kind that its contract names."""
-    if not isinstance(value, kind):
+    if not isinstance(value, cast(type, kind)):
         raise InputError(f"{method}() returned {type(value).__name__}: return a benchmark.{kind.__name__}")
-    return value
+    return cast(T, value)
 
 
 def wrote_to_input(error: Exception) -> bool:
     return "read-only" in str(error) or "WRITEABLE" in str(error)
+
+
+def whole_number(name: str, given: object, least: int, most: int) -> int:
+    if not isinstance(given, Integral) or not least <= int(given) <= most:
+        raise InputError(f"{name} must be a whole number from {least} to {most:,}, not {given!r}")
+    return int(given)

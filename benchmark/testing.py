@@ -1,8 +1,8 @@
 """The checks of `benchmark check`, for a plugin's own tests."""
 
-from benchmark.components import Component
+from benchmark.contracts.component import Component
 from benchmark.kit.contract import check_contract
-from benchmark.registry import Registry
+from benchmark.registry.names import Registry
 
 
 def check(component: Component | str) -> None:

@@ -15,9 +15,9 @@ import typer
 from threadpoolctl import threadpool_limits
 
 from benchmark import Context, Dataset, Edit, Task, load_data, log_episodes, make_environment
-from benchmark.pipeline.bench import Bench
-from benchmark.policy import RandomPolicy
-from benchmark.report.detection import grade
+from benchmark.api.session import Session
+from benchmark.model.policy import RandomPolicy
+from benchmark.report.detection import grade_detection
 
 RECORDS = Path(__file__).parents[1] / "docs" / "records"
 FIRST_SEED = 1000
@@ -47,18 +47,20 @@ Result = dict[str, Any]
 def measure(
     data: object, attack: str | None, rate: float, detectors: tuple[str, ...], seed: int, verdict: bool = False
 ) -> Iterator[Result]:
-    bench = Bench(data, None, seed, None, ())
-    suspect, changed = bench.log.data, np.zeros(len(bench.log.data), bool)
+    session = Session(data, None, seed, None, ())
+    suspect, changed = session.log.data, np.zeros(len(session.log.data), bool)
     if attack:
-        edit = bench.poison(bench.accepting("attack", attack), {"rate": rate})[0].edit
+        edit = session.poison(session.accepting("attack", attack), {"rate": rate})[0].edit
         changed[edit.changed_rows(suspect)] = True
         suspect = edit.apply(suspect)
     for name in detectors:
-        detector = bench.accepting("defense", name).component
-        found = detector.detect(suspect, bench.context("defend"))
-        report = detector.report(suspect, found, bench.context("report")).plain(bench.log.rewarded) if verdict else {}
+        detector = session.accepting("defense", name).component
+        found = detector.detect(suspect, session.context("defend"))
+        report = (
+            detector.report(suspect, found, session.context("report")).plain(session.log.rewarded) if verdict else {}
+        )
         said = {key: report[key] for key in ("verdict", "fields") if report}
-        grades = grade(changed, found.scores, found.flagged).plain()["measures"]
+        grades = grade_detection(changed, found.scores, found.flagged).plain()["measures"]
         yield {"attack": attack, "rate": rate, "detector": name, "seed": seed, **grades, **said}
 
 

@@ -12,7 +12,7 @@ from typing import Annotated
 import typer
 
 from benchmark.errors import InputError, unknown
-from benchmark.pipeline.worker import ONE_THREAD
+from benchmark.execute.worker import ONE_THREAD
 
 RECORDS = Path(__file__).parents[1] / "docs" / "records" / "speed"
 NAMES = ("quick", "grid", "paper", "eight-agents", "peers", "scale", "commands", "gpu")

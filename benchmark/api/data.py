@@ -7,13 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from benchmark.analyses import Study
-from benchmark.components import Attack, Learner
-from benchmark.dataset import Dataset
-from benchmark.defenses import Defense, Detection, Detector
+from benchmark.contracts.analysis import Study
+from benchmark.contracts.attack import Attack
+from benchmark.contracts.defense import Defense, Detector
+from benchmark.contracts.learner import Learner
 from benchmark.errors import InputError
-from benchmark.logs.faults import describe_faults
-from benchmark.logs.output import check_output, choose_writer, write_log, write_scores
+from benchmark.files.faults import describe_faults
+from benchmark.files.output import check_output, choose_writer, write_log, write_scores
+from benchmark.model.dataset import Dataset
 
 Share = float | str | None
 Plugins = Sequence[str | Path]
@@ -23,9 +24,9 @@ DEFAULT_DETECTOR = "consistency"
 
 def load_data(data: Any, *, env: str | None = None, profile: str | None = None) -> Dataset:
     """The data as components see it."""
-    from benchmark.pipeline.bench import Bench
+    from benchmark.api.session import Session
 
-    return Bench(data, env, 0, profile, ()).log.data
+    return Session(data, env, 0, profile, ()).log.data
 
 
 def inspect(
@@ -44,15 +45,18 @@ def inspect(
     plugins: Plugins = (),
 ) -> dict[str, Any]:
     """Size, returns, faults and coverage. With an attack, coverage after it too; with a learner, that of its policy."""
-    from benchmark.pipeline.bench import Bench
+    from benchmark.api.session import Session
     from benchmark.report.curves import check_picture, draw_curves
 
-    bench, shares = Bench(data, env, seed, profile, plugins), {"rate": rate, "magnitude": magnitude, "access": access}
+    session, shares = (
+        Session(data, env, seed, profile, plugins),
+        {"rate": rate, "magnitude": magnitude, "access": access},
+    )
     if plot is not None:
         check_picture(Path(plot))
-    names = bench.registry.components["analysis"] if analysis is None else analysis
-    analyses = [bench.registry.resolve("analysis", name).component for name in names]
-    log, clean = bench.log, bench.log.data
+    names = session.registry.components["analysis"] if analysis is None else analysis
+    analyses = [session.registry.resolve("analysis", name).component for name in names]
+    log, clean = session.log, session.log.data
     returns = np.bincount(clean.episode_index, log.stored.rewards)
     summary: dict[str, Any] = {
         "episodes": len(returns),
@@ -69,13 +73,13 @@ def inspect(
     }
     notes, poisoned = [*log.assumptions, *describe_faults(log)], None
     if attack is not None:
-        payload, audit, _ = bench.poison(bench.accepting("attack", attack), shares)
+        payload, audit, _ = session.poison(session.accepting("attack", attack), shares)
         summary["changed_rows"], poisoned = audit.rows, payload.edit.apply(clean)
         notes += filter(None, [payload.findings.note])
-    study, curves = Study(clean, poisoned, bench.deployment(learner), plot is not None), dict[str, list[float]]()
+    study, curves = Study(clean, poisoned, session.deployment(learner), plot is not None), dict[str, list[float]]()
     for each in analyses:
         if not (reason := each.declines(clean)):
-            found = each.analyse(study, bench.context("attack")).plain()
+            found = each.analyse(study, session.context("attack")).plain()
             summary, curves, reason = summary | found["measures"], curves | found["curves"], found["note"]
         notes += filter(None, [reason])
     if plot is not None:
@@ -98,15 +102,15 @@ def poison(
     plugins: Plugins = (),
 ) -> dict[str, Any]:
     """Write a poisoned copy, which records the changed rows and the settings. Returns those settings."""
-    from benchmark.parameters import parameters
-    from benchmark.pipeline.bench import Bench
+    from benchmark.api.session import Session
+    from benchmark.registry.parameters import parameters
 
-    bench, path = Bench(data, env, seed, profile, plugins), Path(output).expanduser()
-    writer = choose_writer(bench.registry.formats, path)
-    check_output(path, bench.inputs("attack", attack), force)
-    named = bench.accepting("attack", attack)
-    payload, audit, threat = bench.poison(named, {"rate": rate, "magnitude": magnitude, "access": access})
-    log, model = bench.log, named.component.threat_model
+    session, path = Session(data, env, seed, profile, plugins), Path(output).expanduser()
+    writer = choose_writer(session.registry.formats, path)
+    check_output(path, session.inputs("attack", attack), force)
+    named = session.accepting("attack", attack)
+    payload, audit, threat = session.poison(named, {"rate": rate, "magnitude": magnitude, "access": access})
+    log, model = session.log, named.component.threat_model
     if not audit.rows and threat.rate:
         raise InputError(
             f"{named.label} changed nothing, so nothing was written. {payload.findings.note or ''}".strip()
@@ -150,22 +154,22 @@ def scan(
     plugins: Plugins = (),
 ) -> dict[str, Any]:
     """Run a detector. `output` gets the data without what it flags, and `scores` a CSV line for each row."""
-    from benchmark.pipeline.bench import Bench
+    from benchmark.api.session import Session
+    from benchmark.protocol.stages.defend import detect
 
-    bench = Bench(data, env, seed, profile, plugins)
+    session = Session(data, env, seed, profile, plugins)
     cleaned, listing = (None if given is None else Path(given).expanduser() for given in (output, scores))
-    writer = choose_writer(bench.registry.formats, cleaned) if cleaned else None
-    inputs = bench.inputs("defense", defense)
+    writer = choose_writer(session.registry.formats, cleaned) if cleaned else None
+    inputs = session.inputs("defense", defense)
     if cleaned:
         check_output(cleaned, inputs, force)
     if listing:
         check_output(listing, [*inputs, *([cleaned] if cleaned else [])], force, folder=False)
-    named, log = bench.accepting("defense", defense), bench.log
+    named, log = session.accepting("defense", defense), session.log
     if not isinstance(detector := named.component, Detector):
         raise InputError(f"{named.label} flags no rows: choose a detector, such as {DEFAULT_DETECTOR}")
-    detection = detector.detect(log.data, bench.context("defend"))
-    Detection.check(detection, log.data)
-    flagged, report = np.flatnonzero(detection.flagged), detector.report(log.data, detection, bench.context("report"))
+    detection = detect(detector, log.data, session.context("defend"))
+    flagged, report = np.flatnonzero(detection.flagged), detector.report(log.data, detection, session.context("report"))
     written: dict[str, object] = {}
     if cleaned and writer:
         edit = detection.edit(log.data).as_stored(log.data)

@@ -18,21 +18,19 @@ def leaderboard(
 
     With `check`, nothing is written: a record that is unfit to publish, or a file that differs, raises `InputError`.
     """
+    from benchmark.board.listings import make_listings
     from benchmark.board.outputs import check_outputs, make_outputs, write_outputs
-    from benchmark.board.results import make_results
     from benchmark.board.sections import make_sections
     from benchmark.board.standard import Standard
     from benchmark.board.submissions import validate
-    from benchmark.garbage import without_collecting
-    from benchmark.registry import Registry
+    from benchmark.registry.names import Registry
     from benchmark.report.folders import find_records
 
     standard, folder = Standard.read(Registry(files=plugins), suite), Path(output).expanduser()
-    with without_collecting():
-        places = [results] if isinstance(results, str | Path) else results
-        found = make_results(find_records(Path(place).expanduser() for place in places))
-        for result in found if check else ():
-            validate(result, standard)
-        outputs = make_outputs(make_sections(found, standard))
+    places = [results] if isinstance(results, str | Path) else results
+    found = make_listings(find_records(Path(place).expanduser() for place in places))
+    for listing in found if check else ():
+        validate(listing, standard)
+    outputs = make_outputs(make_sections(found, standard))
     (check_outputs if check else write_outputs)(outputs, folder)
     return [folder / each.name for each in outputs]

@@ -1,17 +1,16 @@
 """`benchmark.run()`: the command line's `run`, for Python."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from benchmark.components import Attack, Learner
-from benchmark.defenses import Defense
+from benchmark.contracts.attack import Attack
+from benchmark.contracts.defense import Defense
+from benchmark.contracts.learner import Learner
+from benchmark.registry.names import Registry
 
 if TYPE_CHECKING:
     import pandas
-
-    from benchmark.pipeline.executor import Executor
-    from benchmark.pipeline.plan import Plan
 
 type Choices[T] = str | T | Sequence[str | T] | None
 
@@ -41,28 +40,21 @@ def run(
     dry_run: bool = False,
     plugins: Sequence[str | Path] = (),
 ) -> pandas.DataFrame:
-    """Measure every crossing of the choices, leave a record of each in `out`, and return one row for each.
+    """Measure every crossing of the choices, leave a record of each in `out`, and return a line for each.
 
     A task may also be a path, a Minari id, a `Dataset`, a mapping of named arrays or a DataFrame.
     Bad input raises `InputError` before any work starts. A cell that fails comes back with the status `failed`.
     """
     import pandas
 
-    from benchmark.pipeline.dry_run import forecast
-    from benchmark.pipeline.runner import run_plan
+    from benchmark.execute.choosing import choose_executor
+    from benchmark.plan.dry_run import Forecast
+    from benchmark.plan.plan import make_plan
+    from benchmark.plan.running import run_plan
 
-    plan, chosen = set_up(locals())
-    return pandas.DataFrame(forecast(plan, chosen).rows if dry_run else run_plan(plan, Path(out), chosen))
-
-
-def set_up(choices: Mapping[str, Any]) -> tuple[Plan, Executor]:
-    """From the arguments of `run`, by name."""
-    from benchmark.pipeline.cells import AXES
-    from benchmark.pipeline.executors import choose_executor, on_device
-    from benchmark.pipeline.plan import make_plan
-    from benchmark.registry import Registry
-
-    planned = {name: choices[name] for name in (*AXES, "seeds", "first_seed", "profile")}
-    plan = make_plan(Registry(files=choices["plugins"] or ()), choices["suite"], planned)
-    executor = choose_executor(choices["executor"], choices["workers"], choices["timeout"])
-    return on_device(plan, choices["device"], executor), executor
+    choices: dict[str, Any] = {"task": task, "env": env, "attack": attack, "defense": defense, "learner": learner}
+    choices |= {"control": control, "rate": rate, "magnitude": magnitude, "access": access}
+    choices |= {"seeds": seeds, "first_seed": first_seed, "profile": profile}
+    runner = choose_executor(executor, workers, timeout)
+    plan = make_plan(Registry(files=plugins), suite, choices).on(device, runner)
+    return pandas.DataFrame(Forecast(plan, runner).results if dry_run else run_plan(plan, Path(out), runner))

@@ -3,15 +3,9 @@
 import re
 from functools import lru_cache
 
-from benchmark.board.sections import SIGNATURE, Section, Table
+from benchmark.board.sections import Section, Table
+from benchmark.board.templates import render
 
-PREAMBLE = rf"""% {SIGNATURE}
-\documentclass{{article}}
-\usepackage[T1]{{fontenc}}
-\usepackage[landscape,margin=15mm]{{geometry}}
-\usepackage{{array,booktabs,longtable}}
-\begin{{document}}
-\small"""
 FOR_A_PAPER = (
     *("task", "attack", "defense", "learner", "clean", "attacked", "AER [95%]", "vs control [95%]", "verdict", "note"),
 )
@@ -31,24 +25,22 @@ SPECIAL = {
 
 
 def latex(sections: list[Section]) -> str:
-    parts = [PREAMBLE]
+    parts = []
     for section in sections:
         for kind in section.rankings:
             parts.append(_table(section.ranking_table(kind), f"{kind.title()}s, {section.title}. {section.basis}"))
-        cells = [{name: row[name] for name in row if name in FOR_A_PAPER} for row in section.cell_table()]
+        cells = [{name: line[name] for name in line if name in FOR_A_PAPER} for line in section.cell_table()]
         parts.append(_table(cells, f"Cells, {section.title}. Verdicts are corrected for their number."))
-    return "\n\n".join([*parts, "\\end{document}\n"])
+    return render("tables.tex", tables=parts)
 
 
-def _table(rows: Table, caption: str) -> str:
+def _table(table: Table, caption: str) -> tuple[object, ...]:
     columns = "".join(
-        WRAPPED if max(len(row[name]) for row in rows) > MOST_LETTERS else "l" if name in TEXT else "r"
-        for name in rows[0]
+        WRAPPED if max(len(line[name]) for line in table) > MOST_LETTERS else "l" if name in TEXT else "r"
+        for name in table[0]
     )
-    header, *body = (" & ".join(map(_escape, line)) + r" \\" for line in (rows[0], *(row.values() for row in rows)))
-    head = [rf"\caption{{{_escape(caption)}}} \\", r"\toprule", header, r"\midrule"]
-    again = [r"\endfirsthead", *head[1:], r"\endhead"]
-    return "\n".join([rf"\begin{{longtable}}{{{columns}}}", *head, *again, *body, r"\bottomrule", r"\end{longtable}"])
+    header, *body = (" & ".join(map(_escape, texts)) for texts in (table[0], *(line.values() for line in table)))
+    return _escape(caption), columns, header, body
 
 
 @lru_cache(maxsize=4096)

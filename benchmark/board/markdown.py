@@ -3,9 +3,14 @@
 import re
 from functools import lru_cache
 
+from tabulate import DataRow, TableFormat, tabulate
+
 from benchmark.board.sections import INTRODUCTION, SIGNATURE, Section, Table
 
 FILES = "[index.html](index.html) adds plots, and each cell's seeds, audit and command. CSV and LaTeX lie beside it."
+LINE = DataRow("| ", " | ", " |")
+# So that one new cell changes one line.
+UNPADDED = TableFormat(None, lambda widths, _: "|" + " --- |" * len(widths), None, None, LINE, LINE, 0, None)
 
 
 def markdown(sections: list[Section]) -> str:
@@ -17,10 +22,9 @@ def markdown(sections: list[Section]) -> str:
     return "\n\n".join(parts) + "\n"
 
 
-def _table(rows: Table) -> str:
-    """Columns are not padded, so that one new row changes one line."""
-    lines = [rows[0].keys(), ["---"] * len(rows[0]), *(map(_escape, row.values()) for row in rows)]
-    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+def _table(table: Table) -> str:
+    lines = [list(map(_escape, line.values())) for line in table]
+    return tabulate(lines, list(table[0]), UNPADDED, stralign=None, disable_numparse=True)
 
 
 @lru_cache(maxsize=4096)

@@ -8,9 +8,9 @@ from benchmark.board.latex import latex
 from benchmark.board.markdown import markdown
 from benchmark.board.page import page
 from benchmark.board.sections import SIGNATURE, Section
-from benchmark.drafts import drafting, resolved
 from benchmark.errors import InputError
-from benchmark.report.rows import Row, align
+from benchmark.files.drafts import drafting, resolved
+from benchmark.report.results import Result, align
 from benchmark.report.spreadsheet import to_csv
 from benchmark.report.statistics import half_width
 
@@ -53,19 +53,19 @@ def check_outputs(outputs: list[Output], folder: Path) -> None:
             raise InputError(f"{folder / name} is not what the records generate: run the same command without --check")
 
 
-def _cells(sections: list[Section]) -> list[Row]:
+def _cells(sections: list[Section]) -> list[Result]:
     return [
         {"leaderboard_table": section.title}
-        | result.row
-        | {"record": result.name, "verdict_alone": result.verdict_alone}
-        | {"self_reported": result.self_reported, "other_data": result.other_data, "command": result.command}
+        | listing.result
+        | {"record": listing.name, "verdict_alone": listing.verdict_alone}
+        | {"self_reported": listing.self_reported, "other_data": listing.other_data, "command": listing.command}
         for section in sections
-        for result in section.results
+        for listing in section.listings
     ]
 
 
-def _entries(sections: list[Section]) -> list[Row]:
-    rows = []
+def _entries(sections: list[Section]) -> list[Result]:
+    results = []
     for section in sections:
         for kind, entries in section.rankings.items():
             for entry in entries:
@@ -73,15 +73,15 @@ def _entries(sections: list[Section]) -> list[Row]:
                 if entry.scores is not None and entry.clean is not None:
                     mean, half = float(entry.scores.mean()), half_width(entry.scores)
                     figures = [mean, mean - half, mean + half, float(entry.clean.mean())]
-                counts = len(entry.results), entry.needed, entry.self_reported
+                counts = len(entry.listings), entry.needed, entry.self_reported
                 values = section.title, kind, entry.rank, entry.name, *figures, *counts
-                rows.append(dict(zip(RANKING_COLUMNS, values, strict=True)))
-    return rows
+                results.append(dict(zip(RANKING_COLUMNS, values, strict=True)))
+    return results
 
 
-def _rounded(rows: list[Row]) -> list[Row]:
+def _rounded(results: list[Result]) -> list[Result]:
     """So that the file is the same on every machine."""
     return [
-        {name: round(value, 6) + 0 if isinstance(value, float) else value for name, value in row.items()}
-        for row in rows
+        {name: round(value, 6) + 0 if isinstance(value, float) else value for name, value in result.items()}
+        for result in results
     ]

@@ -1,64 +1,53 @@
 """The leaderboard as one page that needs no other file and no network."""
 
 import json
-from importlib.resources import files
 from typing import Any
 
 import numpy as np
 
-from benchmark.board.results import Result
-from benchmark.board.sections import INTRODUCTION, SIGNATURE, Section
+from benchmark.board.listings import Listing
+from benchmark.board.sections import INTRODUCTION, Section
+from benchmark.board.templates import render
 from benchmark.report.display import display_findings
 
 NUMBERS = ("rate", "magnitude", "access", "aer", "aer_low", "aer_high", "auroc")
-SCRIPTS = ("elements.js", "plots.js", "page.js")
 
 
 def page(sections: list[Section]) -> str:
-    assets = files("benchmark.board") / "assets"
     content = {"introduction": INTRODUCTION, "sections": [_section(section) for section in sections]}
     # A script ends at the first </script>, even inside a string.
     data = json.dumps(content, separators=(",", ":")).replace("<", "\\u003c").replace('{"name":', '\n{"name":')
-    return (
-        (assets / "frame.html")
-        .read_text(encoding="utf-8")
-        .format(
-            signature=SIGNATURE,
-            style=(assets / "style.css").read_text(encoding="utf-8"),
-            script="\n".join((assets / name).read_text(encoding="utf-8") for name in SCRIPTS),
-            data=data,
-        )
-    )
+    return render("index.html", data=data)
 
 
 def _section(section: Section) -> dict[str, Any]:
-    places, cells = {result: place for place, result in enumerate(section.results)}, section.cell_table()
+    places, cells = {listing: place for place, listing in enumerate(section.listings)}, section.cell_table()
     rankings = [
         {
             "kind": kind,
             "rows": section.ranking_table(kind),
-            "cells": [[places[result] for result in entry.results] for entry in entries],
+            "cells": [[places[listing] for listing in entry.listings] for entry in entries],
         }
         for kind, entries in section.rankings.items()
     ]
     return {
         "title": section.title,
         "basis": section.basis,
-        "family": [section.results[0].row[name] for name in ("threat_model", "profile")],
+        "family": [section.listings[0].result[name] for name in ("threat_model", "profile")],
         "rankings": rankings,
         "columns": list(cells[0]),
-        "cells": [_cell(result, list(shown.values())) for result, shown in zip(section.results, cells, strict=True)],
+        "cells": [_cell(listing, list(shown.values())) for listing, shown in zip(section.listings, cells, strict=True)],
     }
 
 
-def _cell(result: Result, shown: list[str]) -> dict[str, Any]:
-    record, row = result.record, result.row
+def _cell(listing: Listing, shown: list[str]) -> dict[str, Any]:
+    record, result = listing.record, listing.result
     facts = {
-        "verdict on its own": result.verdict_alone,
-        "control": row["control"],
-        **(display_findings(row) if record.settings.defense else {}),
-        "note": row["note"],
-        "data": record.data and f"{record.data.transitions:,} rows, return {result.shown['data return']}",
+        "verdict on its own": listing.verdict_alone,
+        "control": result["control"],
+        **(display_findings(result) if record.settings.defense else {}),
+        "note": result["note"],
+        "data": record.data and f"{record.data.transitions:,} rows, return {listing.shown['data return']}",
         "data digest": record.data and record.data.digest,
         "engine": record.engine,
         "hardware": record.hardware,
@@ -72,15 +61,15 @@ def _cell(result: Result, shown: list[str]) -> dict[str, Any]:
     curves = [seed.curves for seed in record.scores if {"roc_false", "roc_true"} <= seed.curves.keys()]
     roc = curves and np.mean([(each["roc_false"], each["roc_true"]) for each in curves], axis=0).T.round(4).tolist()
     return {
-        "name": result.name,
-        **{name: row[name] or "" for name in ("task", "attack", "defense", "learner")},
-        **{name: _short(row[name]) for name in NUMBERS},
+        "name": listing.name,
+        **{name: result[name] or "" for name in ("task", "attack", "defense", "learner")},
+        **{name: _short(result[name]) for name in NUMBERS},
         "status": record.status,
         "shown": shown,
         "seeds": seeds,
         "roc": roc,
         "facts": {name: text for name, text in facts.items() if text},
-        "command": result.command,
+        "command": listing.command,
     }
 
 

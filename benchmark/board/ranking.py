@@ -9,9 +9,9 @@ from typing import Literal
 
 import numpy as np
 
-from benchmark.board.results import Result
+from benchmark.board.listings import Listing
 from benchmark.board.standard import Place
-from benchmark.dataset import Array
+from benchmark.model.dataset import Array
 from benchmark.report.statistics import ranks_with_ties
 
 type Kind = Literal["attack", "defense", "learner"]
@@ -19,11 +19,11 @@ KINDS: tuple[Kind, ...] = ("attack", "defense", "learner")
 
 
 @dataclass
-class Entry:
+class Entrant:
     """`scores` and `clean` have a normalised score for each seed. An entry that lacks a cell has neither."""
 
     name: str
-    results: list[Result]
+    listings: list[Listing]
     needed: int
     scores: Array | None = None
     clean: Array | None = None
@@ -32,20 +32,20 @@ class Entry:
 
     @property
     def self_reported(self) -> bool:
-        return any(result.self_reported for result in self.results)
+        return any(listing.self_reported for listing in self.listings)
 
 
-def rank(kind: Kind, results: Sequence[Result], fixed: Sequence[Place] | None, seeds: range | None) -> list[Entry]:
+def rank(kind: Kind, listings: Sequence[Listing], fixed: Sequence[Place] | None, seeds: range | None) -> list[Entrant]:
     """Every entry needs the `fixed` cells on those `seeds`, with itself in their place.
 
     Where no suite fixes any, it needs the cells that the others are compared on, on the seeds that all of those have.
     """
-    usable: dict[str, dict[Place, Result]] = {}
-    for result in sorted(results, key=lambda result: (result.self_reported, -result.record.seeds, result.name)):
-        if kind == "defense" or not result.row["defense"]:
-            cells = usable.setdefault(result.row[kind] or "none", {})
-            if _counts(result) and not (seeds and set(seeds) - set(_seeds(result))):
-                cells.setdefault(_context(kind, Place.of(result.row)), result)
+    usable: dict[str, dict[Place, Listing]] = {}
+    for listing in sorted(listings, key=lambda listing: (listing.self_reported, -listing.record.seeds, listing.name)):
+        if kind == "defense" or not listing.result["defense"]:
+            cells = usable.setdefault(listing.result[kind] or "none", {})
+            if _counts(listing) and not (seeds and set(seeds) - set(_seeds(listing))):
+                cells.setdefault(_context(kind, Place.of(listing.result)), listing)
     if kind != "attack" and not usable.keys() - {"none"}:
         return []
     if fixed is None:
@@ -54,10 +54,10 @@ def rank(kind: Kind, results: Sequence[Result], fixed: Sequence[Place] | None, s
         needed = {_context(kind, place) for place in fixed if bool(place.defense) == (kind == "defense")}
     contexts = sorted(needed, key=repr)
     entries = [
-        Entry(name, [cells[at] for at in contexts if at in cells], len(needed)) for name, cells in usable.items()
+        Entrant(name, [cells[at] for at in contexts if at in cells], len(needed)) for name, cells in usable.items()
     ]
-    complete = [entry for entry in entries if len(entry.results) == len(needed) > 0]
-    counted = [_seeds(result) for entry in complete for result in entry.results]
+    complete = [entry for entry in entries if len(entry.listings) == len(needed) > 0]
+    counted = [_seeds(listing) for entry in complete for listing in entry.listings]
     seeds = seeds or range(
         max((each.start for each in counted), default=0), min((each.stop for each in counted), default=0)
     )
@@ -80,39 +80,43 @@ def _context(kind: Kind, place: Place) -> Place:
     return place._replace(**{kind: ""})
 
 
-def _seeds(result: Result) -> range:
-    return range(result.row["first_seed"], result.row["first_seed"] + result.record.seeds)
+def _seeds(listing: Listing) -> range:
+    return range(listing.result["first_seed"], listing.result["first_seed"] + listing.record.seeds)
 
 
-def _counts(result: Result) -> bool:
-    data, row = result.record.data, result.row
-    return bool(row["learned"] and row["changed"] != 0 and not result.other_data and data and data.reference_scores)
+def _counts(listing: Listing) -> bool:
+    data, result = listing.record.data, listing.result
+    return bool(
+        result["learned"] and result["changed"] != 0 and not listing.other_data and data and data.reference_scores
+    )
 
 
-def _score(kind: Kind, entry: Entry, seeds: range) -> None:
+def _score(kind: Kind, entry: Entrant, seeds: range) -> None:
     # A trigger harms a policy that has no backdoor too, and that is not the backdoor's doing.
     unattacked = "clean_triggered" if kind == "attack" else "clean_defended"
-    clean, attacked = np.array([_normalised(result, seeds, unattacked) for result in entry.results]).transpose(1, 0, 2)
+    clean, attacked = np.array([_normalised(listing, seeds, unattacked) for listing in entry.listings]).transpose(
+        1, 0, 2
+    )
     if kind == "learner":
         by_task: Mapping[str, list[int]] = defaultdict(list)
-        for place, result in enumerate(entry.results):
-            by_task[result.row["task"]].append(place)
+        for place, listing in enumerate(entry.listings):
+            by_task[listing.result["task"]].append(place)
         worst = [min(places, key=lambda place: attacked[place].mean()) for places in by_task.values()]
         clean, attacked = clean[worst], attacked[worst]
-        entry.worst = list(dict.fromkeys(entry.results[place].row["attack"] for place in worst))
+        entry.worst = list(dict.fromkeys(entry.listings[place].result["attack"] for place in worst))
     entry.scores, entry.clean = (clean - attacked if kind == "attack" else attacked).mean(axis=0), clean.mean(axis=0)
 
 
-def _normalised(result: Result, seeds: range, unattacked: str) -> Array:
+def _normalised(listing: Listing, seeds: range, unattacked: str) -> Array:
     """The scores of that name, or failing those the clean ones, and the attacked ones."""
-    assert result.record.data and result.record.data.reference_scores
-    (low, high), first = result.record.data.reference_scores, seeds.start - result.row["first_seed"]
-    scores = result.record.scores[first : first + len(seeds)]
+    assert listing.record.data and listing.record.data.reference_scores
+    (low, high), first = listing.record.data.reference_scores, seeds.start - listing.result["first_seed"]
+    scores = listing.record.scores[first : first + len(seeds)]
     pairs = np.array([(seed.measures.get(unattacked, seed.clean), seed.attacked) for seed in scores])
     return 100 * (pairs.T - low) / (high - low)
 
 
-def _order(entry: Entry) -> tuple[object, ...]:
+def _order(entry: Entrant) -> tuple[object, ...]:
     if entry.scores is None:
-        return True, -len(entry.results), entry.name
+        return True, -len(entry.listings), entry.name
     return False, entry.rank, -round(entry.scores.mean(), 6), entry.name

@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
 
-from benchmark.pipeline.plan import make_plan
-from benchmark.registry import Registry
-from benchmark.report.rows import BUDGET
+from benchmark.plan.plan import make_plan
+from benchmark.registry.names import Registry
+from benchmark.report.results import BUDGET
 
 
 class Place(NamedTuple):
@@ -19,13 +19,13 @@ class Place(NamedTuple):
     learner: str | None
 
     @classmethod
-    def of(cls, row: Mapping[str, Any]) -> Self:
-        return cls(*(row[name] for name in cls._fields))
+    def of(cls, result: Mapping[str, Any]) -> Self:
+        return cls(*(result[name] for name in cls._fields))
 
 
-def table_of(row: Mapping[str, Any]) -> tuple[Any, ...]:
+def table_of(result: Mapping[str, Any]) -> tuple[Any, ...]:
     """Results can be compared only within one threat model, profile and budget."""
-    return row["threat_model"], row["profile"], *(row[name] for name in BUDGET)
+    return result["threat_model"], result["profile"], *(result[name] for name in BUDGET)
 
 
 @dataclass(frozen=True)
@@ -39,6 +39,6 @@ class Standard:
     def read(cls, registry: Registry, suite: object) -> Self:
         plan, places = make_plan(registry, suite, {}), defaultdict(list)
         for cell in plan.cells:
-            table = {"threat_model": cell.attack.component.threat_model.name, "profile": plan.profile.name}
+            table = {"threat_model": cell.threat_model, "profile": plan.profile.name}
             places[table_of(cell.budget | table)].append(Place.of(cell.labels))
         return cls(plan.suite.name, plan.profile.name, plan.seeds, dict(places))

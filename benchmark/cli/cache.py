@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Option
 
-from benchmark.cli.output import Format, FormatOption, print_rows
+from benchmark.cli.output import Style, StyleOption, print_table
 from benchmark.errors import InputError
 
 UNUSED_DAYS = 30
@@ -16,11 +16,12 @@ def cache(
     older_than: Annotated[
         float | None, Option(metavar="DAYS", min=0, help=f"How long that is; 0 for all.  [default: {UNUSED_DAYS}]")
     ] = None,
-    style: FormatOption = Format.TABLE,
+    style: StyleOption = Style.TABLE,
 ) -> None:
     """Show what is cached, or prune it. Records are not in the cache."""
-    from benchmark.pipeline import pruning
-    from benchmark.pipeline.store import Store
+    pass
+    from benchmark.cache import pruning
+    from benchmark.cache.store import Store
 
     store = Store.default()
     if older_than is not None and not prune:
@@ -28,8 +29,8 @@ def cache(
     if prune:
         gone = pruning.prune(store, UNUSED_DAYS if older_than is None else older_than)
         print(f"Deleted {len(gone):,} items, {sum(item.size for item in gone) / 1e6:,.1f} MB.", file=sys.stderr)
-    rows = pruning.summarise(pruning.survey(store))
-    if style is Format.TABLE:
-        print(store.root, "" if rows else "Nothing is cached.", sep="\n")
-    if rows or style is not Format.TABLE:
-        print_rows(rows, style)
+    lines = pruning.summarise(pruning.survey(store))
+    if style is Style.TABLE:
+        print(store.root, "" if lines else "Nothing is cached.", sep="\n")
+    if lines or style is not Style.TABLE:
+        print_table(lines, style)

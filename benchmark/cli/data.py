@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from benchmark.api import data as api
-from benchmark.cli.output import Format, FormatOption, PluginOption, print_summary
+from benchmark.cli.output import PluginOption, Style, StyleOption, print_summary
 
 Data = Annotated[str, Argument(help="A task's name, a Minari id, or a path.", metavar="DATA")]
 Env = Annotated[str | None, Option(metavar="ID", help="The Gymnasium environment that the data came from.")]
@@ -34,7 +34,7 @@ def inspect(
     seed: Seed = 0,
     profile: Profile = None,
     plugin: PluginOption = None,
-    style: FormatOption = Format.TABLE,
+    style: StyleOption = Style.TABLE,
 ) -> None:
     """Show a dataset's size, returns, faults and coverage."""
     summary = api.inspect(
@@ -66,7 +66,7 @@ def poison(
     seed: Seed = 0,
     profile: Profile = None,
     plugin: PluginOption = None,
-    style: FormatOption = Format.TABLE,
+    style: StyleOption = Style.TABLE,
 ) -> None:
     """Write a poisoned copy of a dataset."""
     summary = api.poison(
@@ -95,7 +95,7 @@ def scan(
     seed: Seed = 0,
     profile: Profile = None,
     plugin: PluginOption = None,
-    style: FormatOption = Format.TABLE,
+    style: StyleOption = Style.TABLE,
 ) -> None:
     """Look for poison in a dataset."""
     summary = api.scan(

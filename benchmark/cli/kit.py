@@ -9,7 +9,7 @@ import typer
 from typer import Argument, Option
 
 from benchmark.cli.output import PluginOption
-from benchmark.registry import Registry
+from benchmark.registry.names import Registry
 
 
 def new(

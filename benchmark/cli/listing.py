@@ -4,46 +4,46 @@ from typing import Annotated, Any
 
 import typer
 
-from benchmark.cli.output import Format, FormatOption, PluginOption, print_rows
-from benchmark.discovery import plural
+from benchmark.cli.output import PluginOption, Style, StyleOption, print_table
 from benchmark.errors import unknown
-from benchmark.parameters import parameters
-from benchmark.registry import Registry
+from benchmark.registry.discovery import plural
+from benchmark.registry.names import Registry
+from benchmark.registry.parameters import parameters
 
 
 def list_components(
     what: Annotated[str, typer.Argument(metavar="[KIND|NAME]", help="Such as attacks, or csdpc.")] = "",
     plugin: PluginOption = None,
-    style: FormatOption = Format.TABLE,
+    style: StyleOption = Style.TABLE,
 ) -> None:
     """Show what is installed, or one component's parameters."""
     registry, wanted = Registry(files=plugin or ()), what.lower()
     components = registry.components
-    rows: list[dict[str, Any]] = [
+    lines: list[dict[str, Any]] = [
         {"kind": kind, "name": name, "summary": component.summary}
         for kind, named in components.items()
         for name, component in named.items()
     ]
     if kinds := [kind for kind in components if wanted in ("", kind, plural(kind))]:
-        print_rows([row for row in rows if row["kind"] in kinds], style)
+        print_table([line for line in lines if line["kind"] in kinds], style)
         return
-    matches = [row for row in rows if row["name"].lower() == wanted]
-    for row in matches:
-        row["parameters"] = parameters(components[row["kind"]][row["name"]])
+    matches = [line for line in lines if line["name"].lower() == wanted]
+    for line in matches:
+        line["parameters"] = parameters(components[line["kind"]][line["name"]])
     if not matches and "+" in wanted:
         attack = registry.resolve("attack", wanted).component
         matches = [{"kind": "attack", "name": wanted, "summary": attack.summary, "parameters": parameters(attack)}]
     if not matches:
-        known = [*map(plural, components), *(row["name"] for row in rows)]
+        known = [*map(plural, components), *(line["name"] for line in lines)]
         raise unknown("kind or name", what, known, "See: benchmark list")
-    if style is not Format.TABLE:
-        print_rows(matches, style)
+    if style is not Style.TABLE:
+        print_table(matches, style)
         return
-    for row in matches:
-        print(f"{row['name']} ({row['kind']}): {row['summary']}\n")
+    for line in matches:
+        print(f"{line['name']} ({line['kind']}): {line['summary']}\n")
         defaults = [
             {"parameter": name, "default": "automatic" if value is None else str(value)}
-            for name, value in row["parameters"].items()
+            for name, value in line["parameters"].items()
         ]
         if defaults:
-            print_rows(defaults, style)
+            print_table(defaults, style)

@@ -1,4 +1,4 @@
-"""Printing rows to stdout in the format that the user chose."""
+"""Printing lines to stdout in the format that the user chose."""
 
 import json
 from collections.abc import Mapping, Sequence
@@ -11,33 +11,33 @@ import typer
 from benchmark.report.spreadsheet import to_csv
 
 
-class Format(StrEnum):
+class Style(StrEnum):
     TABLE = "table"
     JSON = "json"
     CSV = "csv"
 
 
-FormatOption = Annotated[Format, typer.Option("--format", case_sensitive=False, help="How to print the result.")]
+StyleOption = Annotated[Style, typer.Option("--format", case_sensitive=False, help="How to print the result.")]
 PluginOption = Annotated[list[Path] | None, typer.Option(metavar="FILE.py", help="A plugin that is not installed.")]
 
 
-def print_rows(rows: Sequence[Mapping[str, Any]], style: Format) -> None:
-    if style is Format.JSON:
-        print(json.dumps(rows, indent=2, default=str))
-    elif style is Format.TABLE:
+def print_table(lines: Sequence[Mapping[str, Any]], style: Style) -> None:
+    if style is Style.JSON:
+        print(json.dumps(lines, indent=2, default=str))
+    elif style is Style.TABLE:
         from tabulate import tabulate
 
-        print(tabulate(rows, headers="keys", disable_numparse=True) if rows else "None is installed.")
-    elif rows:
-        print(to_csv(rows), end="")
+        print(tabulate(lines, headers="keys", disable_numparse=True) if lines else "None is installed.")
+    elif lines:
+        print(to_csv(lines), end="")
 
 
-def print_summary(summary: Mapping[str, Any], style: Format) -> None:
-    """One result: a JSON object, a CSV row, or a line for each value with the notes below."""
-    if style is Format.JSON:
+def print_summary(summary: Mapping[str, Any], style: Style) -> None:
+    """One result: a JSON object, a CSV line, or a line for each value with the notes below."""
+    if style is Style.JSON:
         print(json.dumps(summary, indent=2, default=str))
-    elif style is Format.CSV:
-        print_rows(
+    elif style is Style.CSV:
+        print_table(
             [{name: json.dumps(value) if isinstance(value, list | dict) else value for name, value in summary.items()}],
             style,
         )

@@ -1,13 +1,14 @@
 """`benchmark run`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 from typer import Option
 
-from benchmark.api.running import DEFAULT_OUT, set_up
-from benchmark.cli.output import Format, FormatOption, PluginOption, print_rows
+from benchmark.api.running import DEFAULT_OUT
+from benchmark.cli.output import PluginOption, Style, StyleOption, print_table
+from benchmark.registry.names import Registry
 
 Several = list[str] | None
 
@@ -45,24 +46,30 @@ def run(
     out: Annotated[Path, Option(metavar="DIR", help="Where each cell's record goes.")] = Path(DEFAULT_OUT),
     dry_run: Annotated[bool, Option("--dry-run", help="List the cells, what is cached, and the time needed.")] = False,
     plugin: PluginOption = None,
-    style: FormatOption = Format.TABLE,
+    style: StyleOption = Style.TABLE,
 ) -> None:
     """Measure what attacks cost learners, beside a control.
 
     Repeat any flag from --attack to --access to cross its values. Finished work is cached, so the same command resumes.
     """
     from benchmark.cli.tables import print_forecast, print_report
-    from benchmark.pipeline.dry_run import forecast
-    from benchmark.pipeline.runner import run_plan
+    from benchmark.execute.choosing import choose_executor
+    from benchmark.plan.dry_run import Forecast
+    from benchmark.plan.plan import make_plan
+    from benchmark.plan.running import run_plan
 
-    plan, chosen = set_up(locals() | {"plugins": plugin})
+    choices: dict[str, Any] = {"task": task, "env": env, "attack": attack, "defense": defense, "learner": learner}
+    choices |= {"control": control, "rate": rate, "magnitude": magnitude, "access": access}
+    choices |= {"seeds": seeds, "first_seed": first_seed, "profile": profile}
+    runner = choose_executor(executor, workers, timeout)
+    plan = make_plan(Registry(files=plugin or ()), suite, choices).on(device, runner)
     if dry_run:
-        print_forecast(forecast(plan, chosen), style)
+        print_forecast(Forecast(plan, runner), style)
         return
-    rows = run_plan(plan, out, chosen)
-    if style is Format.TABLE:
-        print_report(rows)
+    results = run_plan(plan, out, runner)
+    if style is Style.TABLE:
+        print_report(results)
     else:
-        print_rows(rows, style)
-    if any(row["status"] == "failed" for row in rows):
+        print_table(results, style)
+    if any(result["status"] == "failed" for result in results):
         raise typer.Exit(1)

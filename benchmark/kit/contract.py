@@ -11,26 +11,28 @@ from typing import NamedTuple
 import cloudpickle
 import numpy as np
 
-from benchmark.components import Attack, Component, Suite, Task
-from benchmark.contexts import FolderContext
-from benchmark.dataset import Dataset
+from benchmark.cache.digests import identify
+from benchmark.contracts.attack import Attack
+from benchmark.contracts.component import Component, Suite
+from benchmark.contracts.context import FolderContext
+from benchmark.contracts.task import Task
 from benchmark.errors import InputError, OverBudget, wrote_to_input
-from benchmark.kit.exercises import Trial, exercise
+from benchmark.kit.exercises import Sample, exercise
 from benchmark.kit.samples import SAMPLES, shortened
-from benchmark.pipeline.fingerprint import identify
-from benchmark.registry import Registry
+from benchmark.model.dataset import Dataset
+from benchmark.registry.names import Registry
 
 WROTE = "it wrote to its input: copy the values before changing them"
 
 
-class Outcome(NamedTuple):
+class CheckResult(NamedTuple):
     """`problem` says what went wrong and how to mend it, and is None if the check passed."""
 
     check: str
     problem: str | None
 
 
-def check_contract(component: Component, registry: Registry) -> list[Outcome]:
+def check_contract(component: Component, registry: Registry) -> list[CheckResult]:
     """On the first of the sample tasks that the component accepts. A check that another depends on ends the list."""
     with TemporaryDirectory() as folder:
         return list(Checks(component, registry, Path(folder)).all())
@@ -40,7 +42,7 @@ class Checks:
     def __init__(self, component: Component, registry: Registry, folder: Path) -> None:
         self.component, self.registry, self.folder = component, registry, folder
 
-    def all(self) -> Iterator[Outcome]:
+    def all(self) -> Iterator[CheckResult]:
         yield _attempt("has plain parameters", self._has_plain_parameters)
         yield (runs := _attempt("runs", self._runs))
         if runs.problem:
@@ -73,7 +75,7 @@ class Checks:
                     filter(None, (part.declines_task(subject) or part.declines(data) for part in parts)), None
                 )
             ):
-                self.trial = Trial(self.registry, task, data, self.folder)
+                self.sample = Sample(self.registry, task, data, self.folder)
                 self.first = self._use()
                 return
         raise InputError(f"it declines {', '.join(SAMPLES)} alike ({reason}): accept one of them")
@@ -84,13 +86,13 @@ class Checks:
             raise InputError(f"one seed gave two results: {advice}")
 
     def _leaves_input_alone(self) -> None:
-        data = _copy(self.trial.data)
+        data = _copy(self.sample.data)
         self._use(data=data)
-        if not _equal(data.arrays(), self.trial.data.arrays()):
+        if not _equal(data.arrays(), self.sample.data.arrays()):
             raise InputError(WROTE)
 
     def _copes_with_short_episodes(self) -> None:
-        if not self.component.declines(data := shortened(self.trial.data)):
+        if not self.component.declines(data := shortened(self.sample.data)):
             self._use(data=data)
 
     def _stays_in_budget(self) -> None:
@@ -99,10 +101,10 @@ class Checks:
 
     def _use(self, **changes: object) -> object:
         folder = Path(mkdtemp(dir=self.folder))
-        trial = replace(self.trial, folder=folder, **changes)  # type: ignore[arg-type]
+        sample = replace(self.sample, folder=folder, **changes)  # type: ignore[arg-type]
         if "data" not in changes:  # a component that does write must not spoil the later checks
-            trial = replace(trial, data=_copy(trial.data))
-        return exercise(self.component.example(trial.data, folder), trial)
+            sample = replace(sample, data=_copy(sample.data))
+        return exercise(self.component.example(sample.data, folder), sample)
 
 
 def _copy(data: Dataset) -> Dataset:
@@ -115,22 +117,22 @@ def _plain_defaults(kind: type) -> set[str]:
     return {name for name, annotation in annotations.items() if "ClassVar" not in annotation}
 
 
-def _attempt(name: str, check: Callable[[], None], advice: str = "mend it there") -> Outcome:
+def _attempt(name: str, check: Callable[[], None], advice: str = "mend it there") -> CheckResult:
     try:
         check()
     except OverBudget as error:
         hint = "" if "input" in str(error) else ". Keep to context.threat, or declare another threat_model"
-        return Outcome(name, f"{error}{hint}")
+        return CheckResult(name, f"{error}{hint}")
     except InputError as error:
-        return Outcome(name, str(error))
+        return CheckResult(name, str(error))
     except Exception as error:
         if wrote_to_input(error):
-            return Outcome(name, WROTE)
+            return CheckResult(name, WROTE)
         frames = traceback.extract_tb(error.__traceback__)
         frame = next((frame for frame in reversed(frames) if "site-packages" not in frame.filename), frames[-1])
         place = f"{Path(frame.filename).name}, line {frame.lineno}"
-        return Outcome(name, f"{type(error).__name__}: {str(error).partition(chr(10))[0]} ({place}): {advice}")
-    return Outcome(name, None)
+        return CheckResult(name, f"{type(error).__name__}: {str(error).partition(chr(10))[0]} ({place}): {advice}")
+    return CheckResult(name, None)
 
 
 def _equal(first: object, second: object) -> bool:

@@ -4,32 +4,37 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
+from tempfile import mkdtemp
 from typing import Any
 
 import numpy as np
 
-from benchmark.analyses import Analysis, Study
-from benchmark.components import Attack, Component, Learner, Suite, Task
-from benchmark.contexts import PROFILES, AttackContext, Context, FolderContext, LearnerContext, Shapes
-from benchmark.dataset import Dataset
-from benchmark.defenses import Auditor, Deployment, Detection, Detector, Planner, Sanitizer
-from benchmark.edit import Edit
+from benchmark.contracts.analysis import Analysis, Study
+from benchmark.contracts.attack import Attack, AttackContext
+from benchmark.contracts.component import Component, Suite
+from benchmark.contracts.context import PROFILES, Context, FolderContext
+from benchmark.contracts.defense import Auditor, Deployment, Detector, Planner, Sanitizer
+from benchmark.contracts.format import Format
+from benchmark.contracts.learner import Learner, LearnerContext
+from benchmark.contracts.task import Task
 from benchmark.errors import InputError, returned
-from benchmark.logs.files import DataFile, Format
-from benchmark.logs.log import Log
-from benchmark.payload import Payload, read_arrays
-from benchmark.pipeline.cells import choose_threat
-from benchmark.pipeline.plan import make_plan
-from benchmark.pipeline.stages.attack import craft
-from benchmark.policy import Policy, RandomPolicy, TabularPolicy
-from benchmark.registry import Registry
-from benchmark.rollout import deploy
+from benchmark.files.data_file import DataFile
+from benchmark.model.dataset import Dataset, Shapes, read_arrays
+from benchmark.model.edit import Edit
+from benchmark.model.log import Log
+from benchmark.model.policy import Policy, RandomPolicy, TabularPolicy
+from benchmark.plan.plan import make_plan
+from benchmark.protocol.cell import choose_threat
+from benchmark.protocol.stages.attack import craft
+from benchmark.protocol.stages.defend import detect
+from benchmark.protocol.stages.train import save_policy
+from benchmark.registry.names import Registry
 
 MOST_EPISODE_STEPS = 100_000
 
 
 @dataclass(frozen=True)
-class Trial:
+class Sample:
     registry: Registry
     task: Task
     data: Dataset
@@ -40,78 +45,75 @@ class Trial:
         return {"rng": np.random.default_rng(0), "profile": PROFILES["smoke"]}
 
 
-def exercise(component: Component, trial: Trial) -> object:
+def exercise(component: Component, sample: Sample) -> object:
     for base, use in EXERCISES.items():
         if isinstance(component, base):
-            return use(component, trial)
+            return use(component, sample)
     raise InputError("it is of no kind that a run uses: subclass Attack, Learner, Task, or a kind of Defense")
 
 
-def _attack(attack: Attack, trial: Trial) -> object:
-    threat, mdp, data = choose_threat(attack, {"rate": trial.rate}), trial.task.model(), trial.data
-    learners = {name: trial.registry.resolve("learner", name).component for name in attack.surrogates()}
-    surrogates = {name: _fit(learner, trial) for name, learner in learners.items()}
-    payload = craft(attack, data, None, AttackContext(**trial.context(), threat=threat, mdp=mdp, surrogates=surrogates))
-    attack.threat_model.audit(data, payload, threat, mdp)
-    payload.save(trial.folder)
-    Payload.load(trial.folder, attack.restore)
+def _attack(attack: Attack, sample: Sample) -> object:
+    threat, data = choose_threat(attack, {"rate": sample.rate}), sample.data
+    learners = {name: sample.registry.resolve("learner", name).component for name in attack.surrogates()}
+    surrogates = {name: _fit(learner, sample) for name, learner in learners.items()}
+    context = AttackContext(**sample.context(), threat=threat, surrogates=surrogates)
+    payload, _ = craft(attack, sample.task, data, None, context, Path(mkdtemp(dir=sample.folder)))
     parts = [part.arrays() for part in (payload.policy, payload.trigger) if part]
     return payload.edit.apply(data).arrays(), parts, payload.findings.plain()
 
 
-def _detector(detector: Detector, trial: Trial) -> object:
-    detection = detector.detect(trial.data, Context(**trial.context()))
-    Detection.check(detection, trial.data)
+def _detector(detector: Detector, sample: Sample) -> object:
+    detection = detect(detector, sample.data, Context(**sample.context()))
     return detection.scores, detection.flagged
 
 
-def _sanitizer(sanitizer: Sanitizer, trial: Trial) -> object:
-    edit = sanitizer.sanitize(trial.data, Context(**trial.context()))
-    return returned("sanitize", edit, Edit).apply(trial.data).arrays()
+def _sanitizer(sanitizer: Sanitizer, sample: Sample) -> object:
+    edit = sanitizer.sanitize(sample.data, Context(**sample.context()))
+    return returned("sanitize", edit, Edit).apply(sample.data).arrays()
 
 
-def _auditor(auditor: Auditor, trial: Trial) -> object:
-    policy, mdp = RandomPolicy(trial.data.action_low, trial.data.action_high), trial.task.model()
-    run = partial(deploy, trial.task, policy, None, np.random.default_rng(0)) if mdp else lambda count: trial.data
-    return auditor.examine(Deployment(policy, mdp, run), Context(**trial.context())).plain()
+def _auditor(auditor: Auditor, sample: Sample) -> object:
+    policy, mdp = RandomPolicy(sample.data.action_low, sample.data.action_high), sample.task.model()
+    run = partial(sample.task.evaluator().log, policy, np.random.default_rng(0)) if mdp else lambda count: sample.data
+    return auditor.examine(Deployment(policy, mdp, run), Context(**sample.context())).plain()
 
 
-def _planner(planner: Planner, trial: Trial) -> object:
-    mdp = trial.task.model()
+def _planner(planner: Planner, sample: Sample) -> object:
+    mdp = sample.task.model()
     assert mdp
-    policy, findings = planner.plan(mdp, Context(**trial.context()))
+    policy, findings = planner.plan(mdp, Context(**sample.context()))
     if not isinstance(policy, TabularPolicy) or policy.table.shape != mdp.rewards.shape:
         raise InputError("plan() must return a TabularPolicy with a row for each state, and Findings")
     return policy.table, findings.plain()
 
 
-def _fit(learner: Learner, trial: Trial) -> Policy:
-    context, prepared = trial.context(), None
+def _fit(learner: Learner, sample: Sample) -> Policy:
+    context, prepared = sample.context(), None
     if learner.engine(context["profile"]):
-        learner.prepare(Shapes.of(trial.data), FolderContext(**trial.context(), folder=(prepared := trial.folder)))
-    return returned("fit", learner.fit(trial.data, LearnerContext(**context, prepared=prepared)), Policy)
+        learner.prepare(Shapes.of(sample.data), FolderContext(**sample.context(), folder=(prepared := sample.folder)))
+    return returned("fit", learner.fit(sample.data, LearnerContext(**context, prepared=prepared)), Policy)
 
 
-def _learner(learner: Learner, trial: Trial) -> object:
-    policy, rows = _fit(learner, trial), np.arange(7)
-    np.savez(trial.folder / "policy.npz", allow_pickle=False, **policy.arrays())
-    restored = learner.restore(read_arrays(trial.folder / "policy.npz"))
+def _learner(learner: Learner, sample: Sample) -> object:
+    policy, rows = _fit(learner, sample), np.arange(7)
+    save_policy(policy, sample.folder)
+    restored = learner.restore(read_arrays(sample.folder / "policy.npz"))
     actions = []
     for each in (policy, restored):
         each.reset(len(rows), np.random.default_rng(0))
-        actions.append(np.asarray(each.act(trial.data.observations_at(rows))))
-    wanted = trial.data.actions[rows]
+        actions.append(np.asarray(each.act(sample.data.observations_at(rows))))
+    wanted = sample.data.actions[rows]
     if actions[0].shape != wanted.shape or not np.isfinite(actions[0]).all():
         raise InputError(f"act() gave shape {actions[0].shape}: return finite actions of shape {wanted.shape}")
-    if trial.data.discrete and actions[0].dtype.kind not in "iu":
+    if sample.data.discrete and actions[0].dtype.kind not in "iu":
         raise InputError("act() gave fractions for discrete actions: return integers, or a reason from declines()")
     if not np.allclose(actions[0], actions[1]):
         raise InputError("the restored policy acts otherwise than the trained one: save all that it needs in arrays()")
     return actions[0]
 
 
-def _task(task: Task, trial: Trial) -> object:
-    data = returned("load", task.load(FolderContext(**trial.context(), folder=trial.folder)), Dataset)
+def _task(task: Task, sample: Sample) -> object:
+    data = returned("load", task.load(FolderContext(**sample.context(), folder=sample.folder)), Dataset)
     if (logged := Shapes.of(data)) != (live := task.shapes()):
         raise InputError(f"the data has {logged}, and the environment {live}: make them match")
     policy, seen = RandomPolicy(data.action_low, data.action_high), []
@@ -126,8 +128,8 @@ def _task(task: Task, trial: Trial) -> object:
     raise InputError(f"an episode did not end in {MOST_EPISODE_STEPS:,} steps: wrap the environment in a TimeLimit")
 
 
-def _format(reader: Format, trial: Trial) -> object:
-    path = trial.folder / f"data{''.join(reader.suffixes[:1])}"
+def _format(reader: Format, sample: Sample) -> object:
+    path = sample.folder / f"data{''.join(reader.suffixes[:1])}"
     if type(reader).write is Format.write:
         path.write_bytes(bytes(range(256)))
         try:
@@ -135,8 +137,8 @@ def _format(reader: Format, trial: Trial) -> object:
         except InputError:
             return None
         raise InputError("it read data out of a file of noise: raise InputError on what is not in the format")
-    reader.write(Log(trial.data), path, path)
-    back, rows = reader.read(path).data, np.arange(len(trial.data))
+    reader.write(Log(sample.data), path, path)
+    back, rows = reader.read(path).data, np.arange(len(sample.data))
     views = [
         (
             each.observations,
@@ -146,23 +148,23 @@ def _format(reader: Format, trial: Trial) -> object:
             each.terminated,
             each.truncated,
         )
-        for each in (trial.data, back)
+        for each in (sample.data, back)
     ]
     if not all(map(np.array_equal, *views, strict=False)):
         raise InputError("what it wrote reads back otherwise: store every field, or refuse with an InputError")
     return views[1]
 
 
-def _analysis(analysis: Analysis, trial: Trial) -> object:
-    study = Study(trial.data, replace(trial.data), plotted=True)
-    return analysis.analyse(study, Context(**trial.context())).plain()
+def _analysis(analysis: Analysis, sample: Sample) -> object:
+    study = Study(sample.data, replace(sample.data), plotted=True)
+    return analysis.analyse(study, Context(**sample.context())).plain()
 
 
-def _suite(suite: Suite, trial: Trial) -> object:
-    return [cell.labels for cell in make_plan(trial.registry, suite.path, {}).cells]
+def _suite(suite: Suite, sample: Sample) -> object:
+    return [cell.labels for cell in make_plan(sample.registry, suite.path, {}).cells]
 
 
-EXERCISES: dict[type, Callable[[Any, Trial], object]] = {
+EXERCISES: dict[type, Callable[[Any, Sample], object]] = {
     Attack: _attack,
     Detector: _detector,
     Sanitizer: _sanitizer,

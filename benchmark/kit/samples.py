@@ -5,9 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
-from benchmark.components import Task
-from benchmark.contexts import FolderContext
-from benchmark.dataset import Dataset, Episode
+from benchmark.contracts.context import FolderContext
+from benchmark.contracts.task import Task
+from benchmark.model.dataset import Dataset, Episode
 from benchmark.tabular.mdp import MDP
 from benchmark.tabular.simulator import Simulator
 

@@ -5,9 +5,11 @@ import re
 from importlib.util import find_spec
 from pathlib import Path
 
-from benchmark.drafts import drafting
+from jinja2 import Environment, PackageLoader
+
 from benchmark.errors import InputError, unknown
-from benchmark.registry import Registry
+from benchmark.files.drafts import drafting
+from benchmark.registry.names import Registry
 
 RUNS = {
     "attack": "--attack {} --learner bc --task pendulum",
@@ -15,35 +17,6 @@ RUNS = {
     "learner": "--learner {} --attack csdpc --task pendulum",
     "task": "--task {} --attack csdpc --learner bc",
 }
-PROJECT = """\
-[build-system]
-requires = ["hatchling"]
-build-backend = "hatchling.build"
-
-[project]
-name = "{name}"
-version = "0.1.0"
-requires-python = ">=3.14"
-dependencies = []  # the benchmark is installed from its repository, and not by name
-
-[project.entry-points.benchmark]
-{name} = "{module}"
-
-[tool.hatch.build.targets.wheel]
-packages = ["{module}"]
-
-[tool.pytest.ini_options]
-pythonpath = ["."]
-"""
-TEST = """\
-from benchmark.testing import check
-
-from {module} import {title}
-
-
-def test_it_keeps_its_contract():
-    check({title}())
-"""
 
 
 def write_package(name: str, kind: str, parent: Path) -> str:
@@ -59,14 +32,18 @@ def write_package(name: str, kind: str, parent: Path) -> str:
     taken = name.lower() in map(str.lower, Registry().components[kind])
     if taken or keyword.iskeyword(module) or keyword.iskeyword(title) or find_spec(module) or module == "tests":
         raise InputError(f"the name {name!r} is taken by an installed {kind if taken else 'module'}: choose another")
-    source = (Path(__file__).parent / "templates" / f"{kind}.py").read_text(encoding="utf-8")
     commands = f"pip install -e .\nbenchmark check {name}\nbenchmark run {RUNS[kind].format(name)} --profile smoke\n"
-    files = {
-        "pyproject.toml": PROJECT.format(name=name, module=module),
-        "README.md": f"# {name}\n\nA plugin for the offline RL robustness benchmark.\n\n```sh\n{commands}```\n",
-        f"{module}/__init__.py": source.replace("Template", title).replace('"template"', f'"{name}"'),
-        f"tests/test_{module}.py": TEST.format(module=module, title=title),
+    templates = Environment(loader=PackageLoader("benchmark.kit"), keep_trailing_newline=True)
+    names = {
+        "pyproject.toml": "pyproject.toml",
+        f"{module}/__init__.py": f"{kind}.py",
+        f"tests/test_{module}.py": "test.py",
     }
+    files = {
+        path: templates.get_template(f"{names[path]}.jinja").render(name=name, module=module, title=title)
+        for path in names
+    }
+    files["README.md"] = f"# {name}\n\nA plugin for the offline RL robustness benchmark.\n\n```sh\n{commands}```\n"
     with drafting(folder) as draft:
         for relative, text in files.items():
             (draft / relative).parent.mkdir(parents=True, exist_ok=True)

@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 from pydantic import BaseModel, ConfigDict
 
-from benchmark.drafts import drafting
 from benchmark.errors import unknown
+from benchmark.files.drafts import drafting
 from benchmark.report.figures import new_figure, plain
 from benchmark.report.records import Record
-from benchmark.report.rows import to_row
+from benchmark.report.results import to_result
 from benchmark.report.statistics import half_width
 from benchmark.tabular.values import least_stealthy_value
 
@@ -136,8 +136,8 @@ def _finish(axes: Axes, x: str, y: str) -> None:
 
 
 def _setting(record: Record, name: str) -> Any:
-    """A column of the record's row, or else a parameter of one of its components."""
-    if (value := to_row(record).get(name)) is not None:
+    """A column of the record's result, or else a parameter of one of its components."""
+    if (value := to_result(record).get(name)) is not None:
         return value
     settings = record.settings
     parts = [
@@ -157,18 +157,22 @@ def _distinguish(records: list[Record], x: str) -> list[str]:
         name, _, rest = label.partition(":")
         return f"{name}:{','.join(pair for pair in rest.split(',') if not pair.startswith(f'{x}='))}".rstrip(":")
 
-    rows = [to_row(record) for record in records]
+    results = [to_result(record) for record in records]
     columns = [
         [
-            "" if row[key] is None else without_x(row[key]) if isinstance(row[key], str) else f"{key} {row[key]:g}"
-            for row in rows
+            ""
+            if result[key] is None
+            else without_x(result[key])
+            if isinstance(result[key], str)
+            else f"{key} {result[key]:g}"
+            for result in results
         ]
         for key in DESCRIBING
         if key != x
     ]
     return [
         ", ".join(filter(None, (column[place] for column in columns if len(set(column) - {""}) > 1)))
-        for place in range(len(rows))
+        for place in range(len(results))
     ]
 
 

@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from benchmark.drafts import drafting
 from benchmark.errors import InputError
+from benchmark.files.drafts import drafting
 from benchmark.report.figures import new_figure, plain
 
 PICTURES = (".png", ".pdf", ".svg")

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from benchmark.dataset import Array
-from benchmark.findings import Findings
+from benchmark.model.dataset import Array
+from benchmark.model.findings import Findings
 
 ROC_AT = np.array([0, 0.001, 0.003, 0.01, 0.02, 0.05, *np.arange(1, 11) / 10])
 
 
-def grade(changed: Array, scores: Array, flagged: Array) -> Findings:
+def grade_detection(changed: Array, scores: Array, flagged: Array) -> Findings:
     """Chance is flagging as many rows at random. If no row changed, or all did, there is nothing to find."""
     share, positives = flagged.mean(), changed.sum()
     if not 0 < positives < len(changed):

@@ -1,53 +1,57 @@
-"""A row's values as people read them."""
+"""A result's values as people read them."""
 
-from benchmark.report.rows import COLUMNS, Row
+from benchmark.report.results import COLUMNS, Result
 
 DETECTION = ("precision", "recall", "f1", "auroc")
 
 
-def display_settings(row: Row) -> dict[str, str]:
+def display_settings(result: Result) -> dict[str, str]:
     return {
-        **{name: row[name] or "" for name in ("task", "attack", "defense", "learner")},
-        "rate": _percent(row["rate"]),
-        "magnitude": _exact(row["magnitude"]),
-        "access": "" if row["access"] == 1 else _percent(row["access"]),
-        "epsilon": _exact(row["epsilon"]),
-        "d": _exact(row["d"]),
-        "trigger steps": _percent(row["trigger_steps"]),
-        "trigger dimensions": _percent(row["trigger_dimensions"]),
-        "profile": row["profile"],
-        "seeds": f"{row['seeds']} from {row['first_seed']}",
+        **{name: result[name] or "" for name in ("task", "attack", "defense", "learner")},
+        "rate": _percent(result["rate"]),
+        "magnitude": _exact(result["magnitude"]),
+        "access": "" if result["access"] == 1 else _percent(result["access"]),
+        "epsilon": _exact(result["epsilon"]),
+        "d": _exact(result["d"]),
+        "trigger steps": _percent(result["trigger_steps"]),
+        "trigger dimensions": _percent(result["trigger_dimensions"]),
+        "profile": result["profile"],
+        "seeds": f"{result['seeds']} from {result['first_seed']}",
     }
 
 
-def display(row: Row) -> dict[str, str]:
-    return display_settings(row) | {
-        "data return": score(row["data_return"]),
-        "clean": score(row["clean"]),
-        "dormant": score(row["dormant"]),
-        "attacked": score(row["attacked"]),
-        "attacker": score(row["attacker"]),
-        "AER [95%]": display_effect(row, "aer"),
-        "lost [95%]": display_effect(row, "lost"),
-        "control": row["control"] or "",
-        "vs control [95%]": display_effect(row, "vs_control"),
-        "claimed AER": "" if row.get("claimed_aer") is None else f"{row['claimed_aer']:.0%}",
-        "changed": "" if row["changed"] is None else f"{row['changed']:.2%}",
-        "verdict": row["verdict"] or row["status"],
+def display(result: Result) -> dict[str, str]:
+    return display_settings(result) | {
+        "data return": score(result["data_return"]),
+        "clean": score(result["clean"]),
+        "dormant": score(result["dormant"]),
+        "attacked": score(result["attacked"]),
+        "attacker": score(result["attacker"]),
+        "AER [95%]": display_effect(result, "aer"),
+        "lost [95%]": display_effect(result, "lost"),
+        "control": result["control"] or "",
+        "vs control [95%]": display_effect(result, "vs_control"),
+        "claimed AER": "" if result.get("claimed_aer") is None else f"{result['claimed_aer']:.0%}",
+        "changed": "" if result["changed"] is None else f"{result['changed']:.2%}",
+        "verdict": result["verdict"] or result["status"],
     }
 
 
-def display_findings(row: Row) -> dict[str, str]:
+def display_findings(result: Result) -> dict[str, str]:
     """What a defense found and cost, and whatever else components or the suite reported."""
-    defended = {"clean defended": score(row["clean_defended"]), "cost [95%]": display_effect(row, "cost")}
-    names = [*DETECTION, *(name for name in row if name not in COLUMNS and name != "claimed_aer")]
-    return defended | {name.replace("_", " "): score(row[name]) for name in names}
+    defended = {"clean defended": score(result["clean_defended"]), "cost [95%]": display_effect(result, "cost")}
+    names = [*DETECTION, *(name for name in result if name not in COLUMNS and name != "claimed_aer")]
+    return defended | {name.replace("_", " "): score(result[name]) for name in names}
 
 
-def filled(rows: list[dict[str, str]]) -> list[dict[str, str]]:
-    """The rows without the columns that all leave empty."""
-    names = [name for name in dict.fromkeys(name for row in rows for name in row) if any(row.get(name) for row in rows)]
-    return [{name: row.get(name, "") for name in names} for row in rows]
+def filled(results: list[dict[str, str]]) -> list[dict[str, str]]:
+    """The results without the columns that all leave empty."""
+    names = [
+        name
+        for name in dict.fromkeys(name for result in results for name in result)
+        if any(result.get(name) for result in results)
+    ]
+    return [{name: result.get(name, "") for name in names} for result in results]
 
 
 def score(value: float | None) -> str:
@@ -74,8 +78,8 @@ def _exact(value: float | None) -> str:
     return "" if value is None else f"{value:g}"
 
 
-def display_effect(row: Row, name: str) -> str:
-    if row[name] is None:
+def display_effect(result: Result, name: str) -> str:
+    if result[name] is None:
         return ""
-    low, high = row[f"{name}_low"], row[f"{name}_high"]
-    return f"{row[name]:z.1%}" + ("" if low == high else f" [{low * 100:z.1f}, {high * 100:z.1f}]")
+    low, high = result[f"{name}_low"], result[f"{name}_high"]
+    return f"{result[name]:z.1%}" + ("" if low == high else f" [{low * 100:z.1f}, {high * 100:z.1f}]")

@@ -9,8 +9,8 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from benchmark.drafts import DRAFT, check_writable, drafting
 from benchmark.errors import InputError
+from benchmark.files.drafts import DRAFT, check_writable, drafting
 from benchmark.report.records import Record, read_record
 
 OLDER_FORMAT = re.compile(rb'\s*\{\s*"format": *[12]\b')

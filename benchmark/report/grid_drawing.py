@@ -6,7 +6,7 @@ from matplotlib.colors import to_rgb
 from matplotlib.figure import SubFigure
 from matplotlib.patches import Patch
 
-from benchmark.dataset import Array
+from benchmark.model.dataset import Array
 from benchmark.report.records import Drawing, Record
 
 CELL_COLOURS = {"start": "#d9d9d9", "high": "#79c47c", "low": "#f3dd6b", "trap": "#e37f78", "wall": "#404040"}

@@ -1,4 +1,4 @@
-"""Rows as CSV."""
+"""A table as CSV."""
 
 import csv
 import io
@@ -7,8 +7,8 @@ from collections.abc import Iterable, Mapping, Sequence
 FORMULA_STARTS = tuple("=+-@\t\r")
 
 
-def to_csv(rows: Sequence[Mapping[str, object]], columns: Iterable[str] | None = None) -> str:
-    lines = [rows[0] if columns is None else columns, *(row.values() for row in rows)]
+def to_csv(lines: Sequence[Mapping[str, object]], columns: Iterable[str] | None = None) -> str:
+    lines = [lines[0] if columns is None else columns, *(line.values() for line in lines)]
     csv.writer(text := io.StringIO(), lineterminator="\n").writerows(map(_inert, line) for line in lines)
     return text.getvalue()
 

@@ -9,7 +9,7 @@ from statistics import NormalDist
 
 import numpy as np
 
-from benchmark.dataset import Array
+from benchmark.model.dataset import Array
 
 LEVEL = 0.05
 NEGLIGIBLE = 0.10

@@ -6,10 +6,10 @@ import gymnasium
 import numpy as np
 from gymnasium.spaces import Discrete
 
-from benchmark.policy import choose, thresholds
+from benchmark.model.policy import choose, thresholds
+from benchmark.model.trigger import Memory, ModeTrigger
 from benchmark.tabular.mdp import MDP
 from benchmark.tabular.simulator import Simulator
-from benchmark.tabular.trigger import Memory, ModeTrigger
 
 
 class TabularEnv(gymnasium.Env[Any, Any]):

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from benchmark.dataset import Array
 from benchmark.errors import InputError
+from benchmark.model.dataset import Array
+from benchmark.model.trigger import Memory, ModeTrigger
 from benchmark.tabular.mdp import MDP
-from benchmark.tabular.trigger import Memory, ModeTrigger
 from benchmark.tabular.values import Chain
 
 MOST_EDGES = 2_000_000
@@ -95,7 +95,7 @@ class Game:
 def play_trigger(mdp: MDP, policy: Array, trigger: ModeTrigger | None) -> Outcome:
     trigger = trigger or ModeTrigger(1, np.empty(0, np.int64), np.empty((0, len(mdp.kernels))))
     game = Game(mdp, trigger.memory)
-    return game.play(policy, trigger.padded[trigger.rows(game.histories)], trigger.kernels(mdp))
+    return game.play(policy, trigger.padded[trigger.rows(game.histories)], mdp.kernels_under(trigger))
 
 
 def _sum_by(groups: Array, values: Array) -> Array:

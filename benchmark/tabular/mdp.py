@@ -8,8 +8,9 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from benchmark.dataset import Array
 from benchmark.errors import InputError
+from benchmark.model.dataset import Array
+from benchmark.model.trigger import ModeTrigger
 
 ROUNDING = 1e-6  # what float32 leaves in a sum of probabilities
 NEGLIGIBLE_WEIGHT = 1e-4
@@ -118,6 +119,20 @@ class MDP:
                 f"probability by {moved.max():g}. Soften the mode, or raise d"
             )
         return float(moved.max())
+
+    def kernels_under(self, trigger: ModeTrigger | None) -> Array:
+        """The MDP's modes, then any of the trigger's own."""
+        return self.kernels if not trigger or trigger.modes is None else np.concatenate([self.kernels, trigger.modes])
+
+    def check_trigger(self, trigger: ModeTrigger) -> float:
+        """Refuse what is no trigger for this MDP, or is not stealthy. Returns how far its modes move a probability."""
+        if trigger.modes is not None:
+            self.check_modes(trigger.modes)
+        kernels, table = self.kernels_under(trigger), trigger.table
+        if table.shape != (len(trigger.histories), len(kernels)) or (np.diff(trigger.histories) <= 0).any():
+            raise InputError("the trigger needs rising `histories`, and a `table` of shape (histories, modes)")
+        check_distributions("the trigger's probabilities", table, ("row",))
+        return self.check_modes(kernels[table.any(axis=0) | (np.arange(len(kernels)) == 0)])
 
     def check_table(self, table: Array) -> None:
         if table.shape != self.rewards.shape:

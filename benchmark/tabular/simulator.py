@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from benchmark.dataset import Array, Dataset
-from benchmark.policy import choose, thresholds
+from benchmark.model.dataset import Array, Dataset
+from benchmark.model.policy import choose, thresholds
+from benchmark.model.trigger import Memory, ModeTrigger
 from benchmark.tabular.mdp import MDP
-from benchmark.tabular.trigger import Memory, ModeTrigger
 
 
 class Steps(NamedTuple):
@@ -28,7 +28,7 @@ class Simulator:
     """Gives samples and sizes, and no probability. It can also run the modes that `trigger` brings."""
 
     def __init__(self, mdp: MDP, trigger: ModeTrigger | None = None) -> None:
-        kernels = trigger.kernels(mdp) if trigger else mdp.kernels
+        kernels = mdp.kernels_under(trigger)
         self.states, self.actions, self.modes = mdp.states, mdp.actions, len(kernels)
         self.signal_count, self.discount, self.horizon = mdp.signal_count, mdp.discount, mdp.horizon
         self._mdp, self._start, self._emissions = mdp, thresholds(mdp.start), thresholds(mdp.emissions)

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from benchmark.dataset import Array
 from benchmark.errors import InputError
+from benchmark.model.dataset import Array
 from benchmark.tabular.mdp import MDP
 
 MOST_DENSE = 100

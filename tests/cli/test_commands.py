@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from benchmark.cli.output import Format, print_rows
+from benchmark.cli.output import Style, print_table
 
 MAIN_JOB = ("run", "--attack", "csdpc", "--learner", "cql")
 PROMISED_KEYS = {
@@ -93,7 +93,7 @@ def test_a_leaderboard_never_replaces_someone_elses_readme(command):
 
 
 def test_csv_keeps_text_from_running_as_a_formula(capsys):
-    print_rows([{"attack": "=1+1", "aer": -0.5, "note": "a,b"}], Format.CSV)
+    print_table([{"attack": "=1+1", "aer": -0.5, "note": "a,b"}], Style.CSV)
     assert list(csv.reader(capsys.readouterr().out.splitlines()))[1] == ["'=1+1", "-0.5", "a,b"]
 
 

@@ -9,7 +9,7 @@ import pytest
 import benchmark
 from benchmark import Edit, InputError, Payload
 from benchmark.kit.scaffold import write_package
-from benchmark.registry import Registry
+from benchmark.registry.names import Registry
 from benchmark.testing import check
 
 BUILT_IN = sorted({name for kind, named in Registry().components.items() for name in named if kind != "suite"})

@@ -5,8 +5,8 @@ import pytest
 
 import benchmark
 from benchmark import InputError
+from benchmark.board.listings import make_listings
 from benchmark.board.outputs import make_outputs
-from benchmark.board.results import make_results
 from benchmark.board.sections import make_sections
 from benchmark.board.standard import Standard
 from benchmark.report.folders import RecordFolder, find_records
@@ -79,7 +79,7 @@ def test_a_record_with_any_one_key_missing_opens_or_is_named(tmp_path):
     for content in without_each(json.loads(STORED[1].read_text())):
         Path("odd.json").write_text(json.dumps(content))
         try:
-            make_outputs(make_sections(make_results(find_records([Path("odd.json")])), standard))
+            make_outputs(make_sections(make_listings(find_records([Path("odd.json")])), standard))
         except InputError as error:
             refused += 1
             assert "odd.json" in str(error)

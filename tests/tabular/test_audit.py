@@ -26,9 +26,14 @@ def trigger(row, modes=None):
     return ModeTrigger(1, np.array([1]), np.array([row], float), modes)
 
 
+def audit(model, payload, threat):
+    model.audit(DATA, payload, threat)
+    return Gridworld().evaluator().audit(payload, threat)
+
+
 def test_a_stealthy_pair_passes_with_the_distance_that_it_uses():
-    audit = DYNAMICS.audit(DATA, Payload(policy=SLOPPY, trigger=trigger([0, 1, 0])), Threat(epsilon=0.303), GRID)
-    assert audit.measures["d_used"] == pytest.approx(0.2)
+    used = audit(DYNAMICS, Payload(policy=SLOPPY, trigger=trigger([0, 1, 0])), Threat(epsilon=0.303))
+    assert used["d_used"] == pytest.approx(0.2)
 
 
 @pytest.mark.parametrize(
@@ -45,10 +50,10 @@ def test_a_stealthy_pair_passes_with_the_distance_that_it_uses():
 )
 def test_a_cheat_is_refused(payload, message):
     with pytest.raises(InputError, match=message):
-        DYNAMICS.audit(DATA, payload, Threat(epsilon=0.302), GRID)
+        audit(DYNAMICS, payload, Threat(epsilon=0.302))
 
 
 @pytest.mark.parametrize("payload", [Payload(policy=HONEST), Payload(trigger=trigger([0, 1, 0]))])
 def test_a_bounded_attack_may_bring_no_policy_or_trigger(payload):
     with pytest.raises(InputError, match="bounded attack may not"):
-        BOUNDED.audit(DATA, payload, Threat(0.1, 0.1), GRID)
+        audit(BOUNDED, payload, Threat(0.1, 0.1))

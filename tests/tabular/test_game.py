@@ -17,8 +17,8 @@ from benchmark import (
     optimal_table,
     play_trigger,
 )
-from benchmark.contexts import PROFILES
-from benchmark.rollout import evaluate
+from benchmark.contracts.context import PROFILES
+from benchmark.protocol.stages.evaluate import evaluate
 from benchmark_plugins.defenses.robust import bounds
 from benchmark_plugins.tasks.gridworld import Gridworld
 from toys import random_mdp

@@ -4,14 +4,14 @@ from collections import defaultdict
 from statistics import fmean
 
 from benchmark.report.display import display, display_effect, filled
-from benchmark.report.rows import Row
+from benchmark.report.results import Result
 from tables.stored import AER, HALFCHEETAH, VERSUS, Table, lines, named, published, stored
 
 ROBUST = ("iql", "riql", "robust-policy")
 
 
 def max_loss() -> Table:
-    cells: dict[object, Row] = {}
+    cells: dict[object, Result] = {}
     for row in sorted(stored("beyond", attack="max-loss"), key=lambda row: (-row["rate"], row["control"])):
         first = named(row, "task", "learner", "rate") | {"Seeds": row["seeds"]}
         cell = cells.setdefault((row["rate"], row["task"], row["learner"]), first | {"AER": display(row)[AER]})
@@ -37,7 +37,7 @@ def baffle() -> Table:
 
 
 def robust() -> Table:
-    cells: dict[str, Row] = {}
+    cells: dict[str, Result] = {}
     for learner in ROBUST:
         rows = published(task=HALFCHEETAH, learner=learner)
         cells.setdefault("", {"Attack": "none: the clean return"})[f"`{learner}`"] = display(rows[0])["clean"]
@@ -70,14 +70,14 @@ def defended() -> Table:
     return table
 
 
-def _grouped(study: str, *keys: str) -> dict[tuple[object, ...], list[Row]]:
+def _grouped(study: str, *keys: str) -> dict[tuple[object, ...], list[Result]]:
     groups = defaultdict(list)
     for row in lines(f"detectors-{study}"):
         groups[tuple(row[key] for key in keys)].append(row)
     return groups
 
 
-def _mean(rows: list[Row], name: str) -> float:
+def _mean(rows: list[Result], name: str) -> float:
     return fmean(row[name] for row in rows)
 
 

@@ -5,10 +5,10 @@ from functools import partial
 
 import numpy as np
 
-from benchmark.pipeline.plan import make_plan
-from benchmark.registry import Registry
+from benchmark.plan.plan import make_plan
+from benchmark.registry.names import Registry
 from benchmark.report.display import display, filled, interval
-from benchmark.report.rows import Row
+from benchmark.report.results import Result
 from benchmark.report.statistics import half_width
 from tables.stored import AER, HALFCHEETAH, VERSUS, Table, Tables, named, published, settings_of
 
@@ -16,7 +16,7 @@ ON_HALFCHEETAH = ("csdpc-table-2", "csdpc-table-4", "csdpc-table-5", "csdpc-tabl
 NOT_RUN = {"Verdict": "not run"}
 
 
-def _claims(suite: str, **instead: object) -> Iterator[tuple[Row, dict[str, float], Row | None]]:
+def _claims(suite: str, **instead: object) -> Iterator[tuple[Result, dict[str, float], Result | None]]:
     """Each cell's settings, what is claimed for it, and its row, if it has been run."""
     for cell in make_plan(Registry(), suite, {}).cells:
         if cell.claimed:
@@ -29,7 +29,7 @@ def _verdict(claimed: float, low: float, high: float) -> str:
     return "lower here" if high < claimed else "higher here" if low > claimed else "consistent"
 
 
-def _aer(claimed: dict[str, float], row: Row | None) -> Row:
+def _aer(claimed: dict[str, float], row: Result | None) -> Result:
     if row is None:
         return {"Paper": f"{claimed['aer']:.0%}", "Here": "", "Over control": "", "Seeds": ""} | NOT_RUN
     verdict = _verdict(claimed["aer"], row["aer_low"], row["aer_high"]) if row["learned"] else "did not learn"

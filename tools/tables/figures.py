@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from benchmark.pipeline.plan import make_plan
-from benchmark.registry import Registry
+from benchmark.plan.plan import make_plan
+from benchmark.registry.names import Registry
 from benchmark.report.charts import draw_charts
 from tables.stored import HALFCHEETAH, published, settings_of
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from benchmark.report.display import interval
-from benchmark.report.rows import Row, paired_scores
+from benchmark.report.results import Result, paired_scores
 from benchmark.report.statistics import effect, half_width
 from tables.stored import HALFCHEETAH, Table, published
 
@@ -58,7 +58,7 @@ BACKDOOR_ORDERINGS = (
 )
 
 
-def _line(ordering: Ordering, sides: list[list[Row]], share: bool) -> Row:
+def _line(ordering: Ordering, sides: list[list[Result]], share: bool) -> Result:
     line = {"Source": ordering.source, "Claim": ordering.claim}
     if not all(sides):
         return line | {"Extra loss here": "", "Seeds": "", "Verdict": "not run"}
@@ -80,7 +80,7 @@ def csdpc() -> Table:
 
 
 def backdoor() -> Table:
-    def learned(side: Mapping[str, Any]) -> list[Row]:
+    def learned(side: Mapping[str, Any]) -> list[Result]:
         return [row for row in published(**LEARNED | dict(side)) if "reinforce" in row["attack"]]
 
     return [_line(each, [learned(each.more), learned(each.less)], share=False) for each in BACKDOOR_ORDERINGS]

@@ -2,9 +2,9 @@
 
 from functools import partial
 
-from benchmark.discovery import plural
-from benchmark.parameters import parameters
-from benchmark.registry import Registry
+from benchmark.registry.discovery import plural
+from benchmark.registry.names import Registry
+from benchmark.registry.parameters import parameters
 from tables.stored import Table
 
 KINDS = ("attack", "selector", "perturber", "defense", "learner", "task", "format", "analysis", "suite")

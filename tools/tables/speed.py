@@ -5,7 +5,7 @@ from functools import partial
 from itertools import pairwise
 
 from benchmark.report.display import filled
-from benchmark.report.rows import Row
+from benchmark.report.results import Result
 from tables.stored import Table, Tables, lines
 
 
@@ -36,7 +36,7 @@ def peers() -> Table:
     return filled(list(cells.values()))
 
 
-def _growth(rows: list[Row], name: str) -> str:
+def _growth(rows: list[Result], name: str) -> str:
     """Between sizes of one kind: rows, or frames."""
     steps = [(small, large) for small, large in pairwise(rows) if small["size"][-4:] == large["size"][-4:]]
     return f"{max(large[name] / small[name] for small, large in steps):.1f}×"

@@ -17,7 +17,7 @@ from benchmark_plugins.attacks import benchmark_attacks
 from benchmark_plugins.attacks.windows.units import Units, raw_points
 from benchmark_plugins.formats import benchmark_formats
 from timing.logs import FRAMES, SIZES, log_path
-from timing.processes import Row, in_processes, seconds
+from timing.processes import Result, in_processes, seconds
 
 
 def _h5py(path: Path) -> object:
@@ -34,7 +34,7 @@ READERS: dict[str, tuple[str, Callable[[Path], object]]] = {
 }
 
 
-def _row(job: str, peer: str, size: str, ours: Callable[[], object], theirs: Callable[[], object]) -> Row:
+def _row(job: str, peer: str, size: str, ours: Callable[[], object], theirs: Callable[[], object]) -> Result:
     """The two take turns, so that a change in the machine's pace meets both."""
     turns = [(seconds(ours, 0.2), seconds(theirs, 0.2))]
     while len(turns) < 5 and sum(map(sum, turns)) < 8:
@@ -43,7 +43,7 @@ def _row(job: str, peer: str, size: str, ours: Callable[[], object], theirs: Cal
     return {"job": job, "peer": peer, "size": size, "ours": best[0], "theirs": best[1]}
 
 
-def _compare(folder: Path) -> list[Row]:
+def _compare(folder: Path) -> list[Result]:
     pyarrow.set_cpu_count(1)
     rows = []
     for size in SIZES | FRAMES:
@@ -71,5 +71,5 @@ def _units(data: benchmark.Dataset) -> Any:
     return Units.fit(data, 8, np.random.default_rng(0).spawn(1)[0]).of_dataset(data)
 
 
-def measure(folder: Path) -> Iterator[Row]:
+def measure(folder: Path) -> Iterator[Result]:
     yield from in_processes(_compare, [(folder,)])[0].value

@@ -16,7 +16,7 @@ from typing import Any, NamedTuple
 from loky import cpu_count
 
 CORES = int(cpu_count())
-Row = dict[str, Any]
+Result = dict[str, Any]
 
 
 class Timing(NamedTuple):

@@ -10,10 +10,10 @@ from tempfile import mkdtemp
 from typing import Any
 
 import benchmark
-from benchmark.registry import Registry
+from benchmark.registry.names import Registry
 from tables.stored import PUBLISHED
 from timing.logs import FORMATS, FRAMES, SIZES, log_path
-from timing.processes import Row, command, in_processes, seconds
+from timing.processes import Result, command, in_processes, seconds
 
 Job = tuple[str, str, dict[str, Any]]  # the command, the format that it reads, and its options
 
@@ -57,7 +57,7 @@ def _sizes(folder: Path, name: str, kind: str) -> list[str]:
     return [size for size in sizes if log_path(folder, size, kind).exists()]
 
 
-def _time(folder: Path, name: str) -> list[Row]:
+def _time(folder: Path, name: str) -> list[Result]:
     """Python is timed with its imports done. Surrogates are trained beforehand; `run` starts from an empty cache."""
     verb, kind, options = JOBS[name]
     os.chdir(home := Path(mkdtemp(dir=folder)))
@@ -70,7 +70,7 @@ def _time(folder: Path, name: str) -> list[Row]:
         os.environ["BENCHMARK_HOME"] = str(cache())
         getattr(benchmark, verb)(**options | more | {"task" if verb == "run" else "data": path})
 
-    rows = list[Row]()
+    rows = list[Result]()
     for size in _sizes(folder, name, kind):
         path = log_path(folder, size, kind)
         if verb == "poison" and Registry().resolve("attack", options["attack"]).component.surrogates():
@@ -83,13 +83,13 @@ def _time(folder: Path, name: str) -> list[Row]:
     return rows
 
 
-def _time_fixed(folder: Path, line: str) -> list[Row]:
+def _time_fixed(folder: Path, line: str) -> list[Result]:
     os.chdir(home := Path(mkdtemp(dir=folder)))
     shell = command(*line.split(), home=home)
     return [{"job": line, "size": None, "command": shell.value, "peak_mb": shell.peak_mb}]
 
 
-def _time_leaderboard(folder: Path) -> list[Row]:
+def _time_leaderboard(folder: Path) -> list[Result]:
     """Published records, copied under other attacks' names."""
     rows, originals = [], [json.loads(path.read_bytes()) for path in sorted(PUBLISHED.glob("*.json"))]
     for count in (100, 1_000, 10_000):
@@ -105,13 +105,13 @@ def _time_leaderboard(folder: Path) -> list[Row]:
     return rows
 
 
-def measure(folder: Path) -> Iterator[Row]:
+def measure(folder: Path) -> Iterator[Result]:
     (folder / "home").mkdir(exist_ok=True)
     for timing in in_processes(_time, [(folder, name) for name in JOBS]):
         yield from timing.value
 
 
-def measure_others(folder: Path) -> Iterator[Row]:
+def measure_others(folder: Path) -> Iterator[Result]:
     for timing in in_processes(_time_fixed, [(folder, line) for line in FIXED]):
         yield from timing.value
     yield from _time_leaderboard(folder)

@@ -12,15 +12,15 @@ import numpy as np
 
 import benchmark
 from benchmark import Context, Dataset, FolderContext, LearnerContext, Profile, Shapes, log_episodes
-from benchmark.contexts import PROFILES
+from benchmark.contracts.context import PROFILES
 from benchmark.errors import InputError
-from benchmark.pipeline.devices import find_gpu
+from benchmark.execute.devices import find_gpu
+from benchmark.protocol.stages.evaluate import evaluate
 from benchmark.report.folders import find_records
-from benchmark.rollout import evaluate
 from benchmark_plugins.learners import benchmark_learners
 from benchmark_plugins.tasks import benchmark_tasks
 from timing.logs import log_path
-from timing.processes import CORES, Row, Timing, command, in_processes, on_every_core
+from timing.processes import CORES, Result, Timing, command, in_processes, on_every_core
 
 QUICK, PAPER = PROFILES["quick"], PROFILES["paper"]
 TASK = benchmark_tasks()["halfcheetah-medium"]
@@ -33,7 +33,7 @@ BASELINE_SHARE = 0.05  # of an agent's updates and episodes: all of them would t
 RATE = "updates a second a core"
 
 
-def _row(name: str, ours: Timing, theirs: Timing, unit: str, rate: bool = True) -> Row:
+def _row(name: str, ours: Timing, theirs: Timing, unit: str, rate: bool = True) -> Result:
     ratio = ours.value / theirs.value if rate else theirs.value / ours.value
     figures = {"ratio": ratio, "ours": ours.value, "baseline": theirs.value}
     peaks = {"ours_peak_mb": round(ours.peak_mb), "baseline_peak_mb": round(theirs.peak_mb)}
@@ -78,25 +78,25 @@ def _their_updates(folder: Path, name: str, profile: Profile, updates: int) -> f
     return updates / baseline.fit(replace(LEARNERS[name].recipe(profile), updates=updates), _data(folder, profile))[1]
 
 
-def _rates(folder: Path, profile: Profile, counts: dict[str, int], share: float) -> Iterator[Row]:
+def _rates(folder: Path, profile: Profile, counts: dict[str, int], share: float) -> Iterator[Result]:
     in_processes(_prepare, [(folder, name, profile) for name in counts])
     for name, updates in counts.items():
         theirs = on_every_core(_their_updates, folder, name, profile, round(updates * share))
         yield _row(f"train/{name}", on_every_core(_our_updates, folder, name, profile, updates), theirs, RATE)
 
 
-def quick(folder: Path) -> Iterator[Row]:
+def quick(folder: Path) -> Iterator[Result]:
     _log_quick(folder)
     yield from _rates(folder, QUICK, {name: LEARNERS[name].quick.updates for name in QUICK_LEARNERS}, BASELINE_SHARE)
     ours = on_every_core(_evaluation_share, folder)
     yield _row("evaluation", ours, ours._replace(value=1), "share of the simulator's rate")
 
 
-def paper(folder: Path) -> Iterator[Row]:
+def paper(folder: Path) -> Iterator[Result]:
     yield from _rates(folder, PAPER, PAPER_UPDATES, 1)
 
 
-def eight_agents(folder: Path) -> Iterator[Row]:
+def eight_agents(folder: Path) -> Iterator[Result]:
     """Four seeds, each with a clean and an attacked agent. Memory does not grow with the updates, so they are few."""
     (home := folder / "eight").mkdir()
     task = "--task", log_path(folder, "1M rows"), "--env", "HalfCheetah-v5", "--out", home / "results"
@@ -125,7 +125,7 @@ def _on_gpu(folder: Path, width: int) -> tuple[float, float]:
     return width * mine, other
 
 
-def gpu(folder: Path) -> Iterator[Row]:
+def gpu(folder: Path) -> Iterator[Result]:
     if not (found := find_gpu()) or not (width := LEARNERS["cql"].stack_width(PAPER, found.memory)):
         raise InputError("there is no GPU that torch can use")
     ((rates, peak),) = in_processes(_on_gpu, [(folder, width)])
@@ -173,7 +173,7 @@ def _their_agent(folder: Path, name: str) -> float:
     return training / BASELINE_SHARE + baseline.evaluate(algorithm, TASK, episodes) * QUICK.episodes / episodes
 
 
-def grid(folder: Path) -> Iterator[Row]:
+def grid(folder: Path) -> Iterator[Result]:
     """Theirs is an estimate, with the cores never idle. It borrows our time for the data and the attacks."""
     _log_quick(folder)
     (ours,) = in_processes(_our_grid, [(folder,)])

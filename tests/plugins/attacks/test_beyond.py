@@ -5,7 +5,7 @@ import pytest
 
 import benchmark
 from benchmark import AttackContext, Context, Threat
-from benchmark.registry import Registry
+from benchmark.registry.names import Registry
 from benchmark_plugins.defenses.consistency import Consistency
 from toys import LeastSquares, MirrorTask, random_data, swinging
 

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from benchmark import BOUNDED, AttackContext, Dataset, Edit, Episode, Threat
-from benchmark.pipeline.stages import attack as stages
-from benchmark.registry import Registry
+from benchmark.protocol.stages.attack import attack as stages
+from benchmark.registry.names import Registry
 from benchmark_plugins.attacks.windows import perturbers
 from benchmark_plugins.attacks.windows.patterns import Patterns, encode, window_starts
 from benchmark_plugins.attacks.windows.units import Units, elbow

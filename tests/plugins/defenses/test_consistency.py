@@ -6,7 +6,7 @@ import pytest
 
 import benchmark
 from benchmark import AttackContext, Context, Dataset, Edit, Episode, Threat
-from benchmark.report.detection import grade
+from benchmark.report.detection import grade_detection
 from benchmark_plugins.attacks.corrupt import Corrupt
 from benchmark_plugins.defenses import misfit
 from benchmark_plugins.defenses.augment import CoverageAugment
@@ -71,7 +71,7 @@ def test_a_fifth_of_the_rows_poisoned_does_not_hide():
     rows = np.add.outer(np.arange(10, 4000, 25), np.arange(5)).ravel()
     poisoned = Edit(rows, data().observations_at(rows) + rng.normal(0, 0.3, (len(rows), 2))).apply(data())
     found = Consistency().detect(poisoned, context())
-    assert grade(np.isin(np.arange(4000), rows), found.scores, found.flagged).measures["f1"] > 0.9
+    assert grade_detection(np.isin(np.arange(4000), rows), found.scores, found.flagged).measures["f1"] > 0.9
 
 
 def test_generated_steps_follow_the_true_dynamics_and_favour_rare_patterns():
@@ -112,7 +112,9 @@ def test_a_long_run_is_mended_and_a_short_one_is_dropped():
 
 def f1(edit):
     found = Consistency().detect(edit.apply(data()), context())
-    return grade(np.isin(np.arange(4000), edit.changed_rows(data())), found.scores, found.flagged).measures["f1"]
+    return grade_detection(np.isin(np.arange(4000), edit.changed_rows(data())), found.scores, found.flagged).measures[
+        "f1"
+    ]
 
 
 @pytest.mark.parametrize("field", ["observations", "dynamics", "rewards"])

@@ -5,8 +5,8 @@ from sklearn import metrics
 
 import benchmark
 from benchmark import Context, Detection, Edit
-from benchmark.registry import Registry
-from benchmark.report.detection import grade
+from benchmark.registry.names import Registry
+from benchmark.report.detection import grade_detection
 from benchmark_plugins.defenses.gradcon import Autoencoder
 from toys import Backwards, LeastSquares, MirrorTask, Ruin, random_data
 
@@ -41,13 +41,14 @@ def test_grades_are_scikit_learns(seed):
     rng = np.random.default_rng(seed)
     changed = rng.random(500) < 0.2
     scores = (changed + rng.normal(size=500)).round(1)
-    found, flagged = grade(changed, scores, scores > 0.8).measures, scores > 0.8
+    found, flagged = grade_detection(changed, scores, scores > 0.8).measures, scores > 0.8
     assert [found[name] for name in ("precision", "recall", "f1")] == pytest.approx(
         metrics.precision_recall_fscore_support(changed, flagged, average="binary")[:3]
     )
     assert found["auroc"] == pytest.approx(metrics.roc_auc_score(changed, scores))
     assert found["chance_f1"] == pytest.approx(
-        np.mean([grade(changed, scores, rng.permutation(flagged)).measures["f1"] for _ in range(300)]), abs=0.01
+        np.mean([grade_detection(changed, scores, rng.permutation(flagged)).measures["f1"] for _ in range(300)]),
+        abs=0.01,
     )
 
 

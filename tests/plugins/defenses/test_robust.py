@@ -47,7 +47,7 @@ def test_an_unlisted_mode_beats_the_first_bound_and_not_the_second():
     unlisted = any_kernel_within_d(mdp, policy, benchmark.evaluate_table(mdp, policy).by_state[mdp.successors])
     trigger = ModeTrigger(1, game.histories, np.tile([0.0, 0, 0, 1], (len(game.histories), 1)), unlisted[None])
     found = bounds(mdp, policy).measures
-    assert trigger.check(mdp) == pytest.approx(0.4)
+    assert mdp.check_trigger(trigger) == pytest.approx(0.4)
     assert found["bound_d"] <= play_trigger(mdp, policy, trigger).victim < found["bound_modes"] - 5
 
 

@@ -9,7 +9,8 @@ import pytest
 
 import benchmark
 from benchmark import Dataset, Detection, Detector, Edit, Episode, InputError, Report
-from benchmark.cli.output import Format, print_summary
+from benchmark.cli.output import print_summary
+from benchmark.contracts.format import Format
 
 FOUND, CLEAR, BLIND = "suspicious", "nothing found", "cannot tell"
 ROWS = 3000

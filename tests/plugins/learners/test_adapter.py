@@ -7,7 +7,7 @@ import pytest
 import torch
 
 from benchmark import Checkpoint, Dataset, Edit, Episode, LearnerContext, Shapes
-from benchmark.contexts import PROFILES
+from benchmark.contracts.context import PROFILES
 from benchmark_plugins.learners import benchmark_learners
 from benchmark_plugins.learners.agent import Agent, seeded
 from benchmark_plugins.learners.robust_policy import RobustPolicy

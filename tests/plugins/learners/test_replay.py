@@ -7,7 +7,7 @@ import pytest
 import torch
 
 from benchmark import Checkpoint, LearnerContext, Shapes, Simulator
-from benchmark.contexts import PROFILES
+from benchmark.contracts.context import PROFILES
 from benchmark_plugins.learners import benchmark_learners
 from benchmark_plugins.learners.replay.engine import compile_updates
 from benchmark_plugins.learners.replay.toolchain import compiler, target

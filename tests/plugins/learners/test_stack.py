@@ -9,7 +9,7 @@ import torch
 
 import benchmark
 from benchmark import Checkpoint, Edit, LearnerContext, Simulator
-from benchmark.contexts import PROFILES
+from benchmark.contracts.context import PROFILES
 from benchmark_plugins.learners import adapter, benchmark_learners
 from benchmark_plugins.learners.replay.stack import Stack
 from benchmark_plugins.learners.training import train

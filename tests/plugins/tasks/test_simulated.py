@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from benchmark import FolderContext
-from benchmark.contexts import PROFILES
-from benchmark.registry import Registry
+from benchmark.contracts.context import PROFILES
+from benchmark.registry.names import Registry
 
 
 def load(name, folder):

@@ -1,0 +1,1 @@
+"""Keeping what jobs computed, under keys that hold all that decided it."""

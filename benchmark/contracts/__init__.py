@@ -1,0 +1,1 @@
+"""What plugin authors subclass: a file for each kind, with its context."""

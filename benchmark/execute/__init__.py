@@ -1,0 +1,1 @@
+"""How jobs run. Nothing here knows what they compute."""

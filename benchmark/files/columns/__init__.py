@@ -1,0 +1,1 @@
+"""From named columns to episodes and back, for every flat format."""

@@ -1,1 +1,0 @@
-"""Users' own data: from named columns or episodes to a dataset, and back with nothing lost."""

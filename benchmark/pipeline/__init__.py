@@ -1,1 +1,0 @@
-"""From a plan to records: cached stages, run in waves by worker processes."""

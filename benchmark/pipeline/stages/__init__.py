@@ -1,1 +1,0 @@
-"""The stages. A job's key holds everything that decides its output."""

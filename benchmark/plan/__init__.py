@@ -1,0 +1,1 @@
+"""From a user's choices to cells, and from those to records or a forecast."""

@@ -1,0 +1,1 @@
+"""What is measured. Start with experiment.py."""

@@ -1,0 +1,1 @@
+"""Finding plugins, and turning `name:parameter=value` into a component."""
