@@ -89,13 +89,13 @@ def test_actions_that_barely_move_the_state_keep_the_log_from_being_cleared():
     ("field", "change", "discrete"),
     [
         ("observations", noisy(3), False),
-        ("actions", noisy(2), False),
+        ("actions", noisy(1), False),
         ("actions", lambda values, rng: 1 - values, True),
         ("rewards", flipped, False),
     ],
 )
 def test_flagged_poison_is_blamed_on_its_own_field(field, change, discrete):
-    found = benchmark.scan(poisoned(steered(discrete=discrete), field, 0.06, change), "consistency:threshold=5")
+    found = benchmark.scan(poisoned(steered(discrete=discrete), field, 0.06, change), "consistency:threshold=3")
     assert found["verdict"] == FOUND
     assert [name for name, verdict in found["fields"].items() if verdict == FOUND] == [field]
     assert any(name.startswith("observation") for name in found["columns"]) == (field == "observations")
@@ -129,7 +129,14 @@ def test_poison_that_is_common_enough_to_hide_itself_is_not_cleared(field, chang
 
 
 def test_wrong_rewards_that_are_too_few_to_convict_are_not_cleared():
-    assert verdicts(poisoned(steered(discrete=True), "rewards", 0.005, flipped)) == (BLIND, CLEAR, CLEAR, BLIND)
+    assert verdicts(poisoned(steered(discrete=True), "rewards", 0.005, flipped)) == (BLIND, CLEAR, BLIND, BLIND)
+
+
+def test_wrong_actions_that_show_only_in_their_rewards_are_not_cleared():
+    data = steered(push=0.001, discrete=True)
+    data = replace(data, rewards=data.actions + 0.01 * data.rewards)
+    assert verdicts(data)[2] == CLEAR
+    assert verdicts(poisoned(data, "actions", 0.01, lambda values, rng: 1 - values))[2] == BLIND
 
 
 def test_a_column_that_the_model_leaves_out_keeps_the_observations_from_being_cleared():

@@ -19,12 +19,12 @@ def looks_poisoned(found: Inconsistencies, threshold: float) -> bool:
 
 
 def flags_by_field(found: Inconsistencies, threshold: float) -> dict[str, Array]:
-    """The flagged rows that each field could be behind. A wrong action shows only as a wrong transition."""
+    """The flagged rows that each field could be behind. A wrong action spoils its transition, or its reward."""
     moved = (found.parts.observations > threshold) | found.given_away
     lone = found.flagged & ~moved
     return {
         "observations": moved,
-        "actions": lone & (found.parts.transitions > LONE_DISCOUNT * threshold),
+        "actions": lone,
         "rewards": lone & (found.parts.rewards > LONE_DISCOUNT * threshold),
     }
 

@@ -51,21 +51,22 @@ def judge(data: Dataset, found: Inconsistencies, threshold: float, rng: np.rando
             fields[name] = "cannot tell"
             notes.append(f"The {name} of the flagged rows cannot be checked, because their {culprits[0]} are suspect.")
         else:
-            fields[name], note = _judge_field(name, trials[name], flags)
+            fields[name], note = _judge_field(name, trials[name], flags, found.flagged)
             notes.append(note)
     cleared = all(verdict == "nothing found" for verdict in fields.values())
     verdict: Report.Verdict = "suspicious" if poisoned else "nothing found" if cleared else "cannot tell"
     return Report(verdict, notes, _figures(noise, trials) | details, fields)
 
 
-def _judge_field(name: str, trials: list[Trial], flags: Array) -> tuple[Report.Verdict, str]:
+def _judge_field(name: str, trials: list[Trial], flags: Array, all_flags: Array) -> tuple[Report.Verdict, str]:
     """A field that is not cleared is given only the reasons why, so that no part of its note reassures."""
     if failed := [trial.outcome for trial in trials if not trial.passed]:
         return "cannot tell", f"Poison in the {name} could pass unseen. Planted in a copy, {', and '.join(failed)}."
-    # A few moved observations would have clustered. Wrong actions and rewards have no such test, so fewer may pass.
-    allowed = MANY_FAR * len(flags) if name == "observations" else min(MANY_FAR * len(flags), LEAST_FAR - 1)
-    if flags.sum() > allowed:
-        return "cannot tell", f"The {name} of {flags.sum():,} flagged rows may be poisoned, or only hard to fit."
+    # A few moved observations would have clustered. Wrong actions and rewards have no such test, and can lie behind a
+    # flagged observation too.
+    count = int((flags if name == "observations" else all_flags).sum())
+    if count > MANY_FAR * len(flags) or (name != "observations" and flags.sum() >= LEAST_FAR):
+        return "cannot tell", f"The {name} of {count:,} flagged rows may be poisoned, or only hard to fit."
     outcomes = ", and ".join(trial.outcome for trial in trials)
     return "nothing found", f"Planted in a copy of the {name}, {outcomes}. Smaller or smoother poison can pass."
 
