@@ -6,7 +6,7 @@ model's tolerance, so it hides the planted poison too.
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -87,8 +87,8 @@ class Excerpts:
     def flip_recall(self) -> float:
         return self._recall(rewards=-self.data.rewards[self.rows])
 
-    def _recall(self, **values: Array) -> float:
-        scores = self.model.score(replace(Edit(self.rows), **values).apply(self.data))
+    def _recall(self, **values: Any) -> float:
+        scores = self.model.score(Edit(self.rows, **values).apply(self.data))
         return float((scores.combined(self.threshold)[self.rows] > self.threshold).mean())
 
 
