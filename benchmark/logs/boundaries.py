@@ -25,7 +25,7 @@ def find_boundaries(
     marks: Mapping[str, Array], jumps: Array, horizon: int | None, ending: Ending | None, rewarded: bool
 ) -> Boundaries:
     """`marks` are the flags and counters that the log has. A row `jumps` if the next does not start where it ended."""
-    never, notes = np.zeros(len(jumps), bool), []
+    never, notes = np.zeros(len(jumps), bool), list[str]()
     terminals, timeouts, dones, starts = (
         marks.get(name, never) for name in ("terminals", "timeouts", "dones", "starts")
     )

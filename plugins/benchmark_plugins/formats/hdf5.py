@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -55,25 +56,29 @@ class HDF5(Format):
         return replace(log, reference_scores=CARLA_SCORES) if CARLA_NAME.fullmatch(path.stem.lower()) else log
 
     def write(self, log: Log, path: Path, final: Path) -> None:
-        import h5py
+        DeferringFile(path).fill(partial(_write, log))
 
-        from benchmark_plugins.formats.hdf5_arrays import read_attributes
 
-        details = log.rest.details if isinstance(log.rest, FlatRest) and log.rest.format == "hdf5" else {}
-        flat_type = next(iter(details.get("flat_frames", {}).values()), None)
-        with DeferringFile(path) as output, h5py.File(output, "w") as file:
-            for name, values in output.until_failure(to_columns(log, "hdf5")):
-                if flat_type and name in FRAMES:
-                    array = file.create_dataset(name, (len(values), values[0].size), flat_type)
-                    for first in output.until_failure(range(0, len(values), FRAMES_AT_ONCE)):
-                        array[first : first + FRAMES_AT_ONCE] = _flat(values[first : first + FRAMES_AT_ONCE], flat_type)
-                elif values.dtype.kind == "U" or (values.dtype == object and not values.dtype.metadata):
-                    file.create_dataset(name, data=values.astype(str).astype(object), dtype=h5py.string_dtype())
-                else:
-                    file[name] = values
-            for name, attributes in read_attributes(details["path"]).items() if details else ():
-                if name in file:
-                    file[name].attrs.update(attributes)
+def _write(log: Log, output: DeferringFile) -> None:
+    import h5py
+
+    from benchmark_plugins.formats.hdf5_arrays import read_attributes
+
+    details = log.rest.details if isinstance(log.rest, FlatRest) and log.rest.format == "hdf5" else {}
+    flat_type = next(iter(details.get("flat_frames", {}).values()), None)
+    with h5py.File(output, "w") as file:
+        for name, values in output.until_failure(to_columns(log, "hdf5")):
+            if flat_type and name in FRAMES:
+                array = file.create_dataset(name, (len(values), values[0].size), flat_type)
+                for first in output.until_failure(range(0, len(values), FRAMES_AT_ONCE)):
+                    array[first : first + FRAMES_AT_ONCE] = _flat(values[first : first + FRAMES_AT_ONCE], flat_type)
+            elif values.dtype.kind == "U" or (values.dtype == object and not values.dtype.metadata):
+                file.create_dataset(name, data=values.astype(str).astype(object), dtype=h5py.string_dtype())
+            else:
+                file[name] = values
+        for name, attributes in read_attributes(details["path"]).items() if details else ():
+            if name in file:
+                file[name].attrs.update(attributes)
 
 
 def _carla_frames(array: Any) -> Array | None:

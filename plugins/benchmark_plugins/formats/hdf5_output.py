@@ -1,7 +1,8 @@
 """A file for HDF5 to write in. HDF5 cannot close a file after a failed write, and then crashes the process."""
 
 import io
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -11,8 +12,18 @@ class DeferringFile(io.FileIO):
 
     def __init__(self, path: Path) -> None:
         super().__init__(path, "w+")
-        self._failure: OSError | None = None
+        self._failure: BaseException | None = None
         self._unwritten: list[tuple[int, bytes]] = []
+
+    def fill(self, write: Callable[[DeferringFile], None]) -> None:
+        """Call `write`, and close. It gets a thread, since Ctrl-C in the main one would fail a write of HDF5's too."""
+        with self, ThreadPoolExecutor(1) as thread:
+            thread.submit(int).result()  # a thread that is interrupted as it starts is never waited for
+            try:
+                thread.submit(write, self).result()
+            except BaseException as error:
+                self._failure = self._failure or error
+        self._raise_failure()
 
     def until_failure[T](self, pieces: Iterable[T]) -> Iterator[T]:
         """Stops the writer between pieces, so that at most one is kept in memory."""
@@ -26,7 +37,7 @@ class DeferringFile(io.FileIO):
             while rest and not self._failure:
                 rest = rest[super().write(rest) :]
         except OSError as error:
-            self._failure = error.with_traceback(None)  # its frames point into HDF5's buffers
+            self._failure = self._failure or error.with_traceback(None)  # its frames point into HDF5's buffers
         if rest:
             self._unwritten.append((self.tell(), bytes(rest)))
             self.seek(len(rest), io.SEEK_CUR)
@@ -48,10 +59,6 @@ class DeferringFile(io.FileIO):
         except OSError as error:
             self._failure = self._failure or error
             return 0
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
-        self._raise_failure()
 
     def _raise_failure(self) -> None:
         if self._failure:

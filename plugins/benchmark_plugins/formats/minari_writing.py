@@ -3,7 +3,6 @@
 import json
 import math
 from collections.abc import Iterator
-from contextlib import ExitStack
 from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
@@ -37,15 +36,19 @@ def write_minari(log: Log, folder: Path, name: str, **described: object) -> None
     folder.mkdir()
     kind = rest.metadata.get("data_format", "hdf5") if rest else "hdf5"
     store = MinariStorage.new(folder / "data", observed, acted, _spec(log), kind, jpeg_encoding=False)
-    episodes: Iterator[EpisodeBuffer] = (_buffer(log, rest, observed, *span) for span in spans)
-    with ExitStack() as stack:
-        if kind == "hdf5":
-            output = stack.enter_context(DeferringFile(folder / "data/main_data.hdf5"))
+
+    def write_episodes(output: DeferringFile | None = None) -> None:
+        if output:
             vars(store)["_file_path"] = output  # Minari hands this to h5py, and has no option for it
-            episodes = output.until_failure(episodes)
-        store.update_episodes(episodes)
+        wanted = output.until_failure(spans) if output else spans
+        store.update_episodes(_buffer(log, rest, observed, *span) for span in wanted)
         if rest:
             store.update_episode_metadata(_episode_metadata(log, rest, spans))
+
+    if kind == "hdf5":
+        DeferringFile(folder / "data/main_data.hdf5").fill(write_episodes)
+    else:
+        write_episodes()
 
     # Minari needs T+1 observations, and none is invented: a last step that has no next one is kept here instead.
     last_steps = {
