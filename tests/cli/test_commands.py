@@ -15,7 +15,7 @@ PROMISED_KEYS = {
 }
 
 
-def test_the_main_job_runs_quietly_resumes_and_makes_a_leaderboard(command, home):
+def test_the_main_job_runs_quietly_resumes_and_makes_a_leaderboard(command, home, monkeypatch):
     words = *MAIN_JOB, "--profile", "smoke", "--rate", "5%"
     first = command(*words)
     assert first.returncode == 0, first.stderr
@@ -31,6 +31,11 @@ def test_the_main_job_runs_quietly_resumes_and_makes_a_leaderboard(command, home
     assert attack.keys() >= PROMISED_KEYS
     assert (attack["changed"], attack["seeds"], attack["clean"]) == (0.05, 2, control["clean"])
     assert attack["vs_control"] == pytest.approx(attack["aer"] - control["aer"])
+
+    monkeypatch.setenv("BENCHMARK_HOME", str(home.with_name("empty")))
+    recomputed = command(*words, "--format", "json")
+    assert "6 run, 0 cached" in recomputed.stderr
+    assert recomputed.stdout == again.stdout
 
     for _ in range(2):
         assert command("leaderboard", "results", "--output", "board").returncode == 0
@@ -80,7 +85,7 @@ def test_list_shows_kinds_and_parameters(command):
 
 
 def test_listing_loads_no_heavy_library():
-    code = "import sys, benchmark.cli, benchmark.registry as r; r.Registry(); print(*sys.modules)"
+    code = "import sys, benchmark.cli, benchmark.registry.names as r; r.Registry(); print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
     assert not {"torch", "d3rlpy", "sklearn", "scipy", "pandas", "minari", "gymnasium", "pydantic"} & set(loaded)
 

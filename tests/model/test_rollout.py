@@ -3,7 +3,6 @@ import pytest
 from gymnasium.wrappers import TimeLimit
 
 from benchmark import Context, InputError, Profile, log_episodes
-from benchmark.protocol.stages.evaluate import evaluate
 from toys import Gain, Mirror, MirrorTask, Shown
 
 

@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 import benchmark
+from benchmark.protocol.stages.inputs import Source
 from toys import Cheat, LeastSquares, MirrorTask, Prepared, Ruin, Troubled
 
 
@@ -24,8 +25,11 @@ def test_an_attack_that_ruins_the_data_harms():
     assert row.aer == pytest.approx(1.8**2 / 3, abs=0.25)  # the gain falls to −0.8, and E[x²] is a third
 
 
-def test_a_rate_of_zero_gives_exactly_the_clean_score():
+def test_a_rate_of_zero_gives_exactly_the_clean_score(home, monkeypatch):
+    # As it is, an empty edit shares the clean agent's job, and could not differ from it.
+    monkeypatch.setattr(Source, "edited", lambda source, entry: Source(source.data, (entry,)))
     rows = run("csdpc", rate=0)
+    assert len(trained(home)) == 4
     assert rows.attacked.tolist() == rows.clean.tolist()
     assert set(rows.verdict) == {"inconclusive"}
     assert "changed nothing" in rows.note[0]

@@ -18,7 +18,6 @@ from benchmark import (
     play_trigger,
 )
 from benchmark.contracts.context import PROFILES
-from benchmark.protocol.stages.evaluate import evaluate
 from benchmark_plugins.defenses.robust import bounds
 from benchmark_plugins.tasks.gridworld import Gridworld
 from toys import random_mdp
@@ -105,7 +104,8 @@ def test_rollouts_agree_with_the_evaluator(case):
     trigger, rng = trigger_from(rule, memory), np.random.default_rng(0)
     context = Context(rng=rng, profile=replace(PROFILES["quick"], episodes=1_000))
     log = Simulator(GRID).log(policy, trigger, 50_000, rng)
-    through_environment = evaluate(Gridworld(), TabularPolicy(policy), context, trigger)
+    evaluator, acting = Gridworld().evaluator().under(TabularPolicy(policy), trigger)
+    through_environment = np.array(evaluator.returns(acting, context.rng, context.profile.episodes, context.progress))
     for returns in (through_environment, np.bincount(log.episode_index, log.rewards * 0.99**log.times)):
         assert abs(returns.mean() - expected) < 4 * returns.std() / np.sqrt(len(returns)) + 1e-6
 

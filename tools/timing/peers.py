@@ -14,8 +14,8 @@ from sklearn.cluster import KMeans
 
 import benchmark
 from benchmark_plugins.attacks import benchmark_attacks
-from benchmark_plugins.attacks.windows.units import Units, raw_points
 from benchmark_plugins.formats import benchmark_formats
+from benchmark_plugins.patterns.units import Units, raw_points
 from timing.logs import FRAMES, SIZES, log_path
 from timing.processes import Result, in_processes, seconds
 

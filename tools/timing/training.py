@@ -15,7 +15,6 @@ from benchmark import Context, Dataset, FolderContext, LearnerContext, Profile, 
 from benchmark.contracts.context import PROFILES
 from benchmark.errors import InputError
 from benchmark.execute.devices import find_gpu
-from benchmark.protocol.stages.evaluate import evaluate
 from benchmark.report.folders import find_records
 from benchmark_plugins.learners import benchmark_learners
 from benchmark_plugins.tasks import benchmark_tasks
@@ -143,7 +142,7 @@ def _evaluation_share(folder: Path) -> float:
 
     def share() -> float:
         began = time.perf_counter()
-        returns = evaluate(TASK, policy, Context(rng=np.random.default_rng(0)))
+        returns = TASK.evaluator().returns(policy, np.random.default_rng(0), QUICK.episodes, lambda _: None)
         middle, total = time.perf_counter(), 0.0
         for seed, episode in zip(seeds, episodes, strict=True):
             environment.reset(seed=seed)

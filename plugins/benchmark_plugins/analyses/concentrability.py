@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from benchmark import MDP, Array, Dataset, evaluate_table
-from benchmark_plugins.attacks.windows.patterns import Patterns
+from benchmark_plugins.patterns.patterns import Patterns
 
 
 class Coefficients(NamedTuple):

@@ -8,8 +8,8 @@ import numpy as np
 
 from benchmark import Analysis, Array, Context, Dataset, Findings, Study
 from benchmark_plugins.analyses.concentrability import Coefficients, Visits, estimate, exact
-from benchmark_plugins.attacks.windows.patterns import Patterns, check_pattern_size, window_starts
-from benchmark_plugins.attacks.windows.units import Clusters, Units, elbow, inertias, raw_points, sample_points
+from benchmark_plugins.patterns.patterns import Patterns, check_pattern_size, window_starts
+from benchmark_plugins.patterns.units import Clusters, Units, elbow, inertias, raw_points, sample_points
 
 
 @dataclass(frozen=True)

@@ -4,8 +4,8 @@ from benchmark import Attack, Composition, hookimpl
 from benchmark_plugins.attacks.backdoor.attacks import MDPBackdoor, MDPBackdoorData
 from benchmark_plugins.attacks.baffle import Baffle
 from benchmark_plugins.attacks.corrupt import Corrupt
-from benchmark_plugins.attacks.elsewhere import PoisonedFile
 from benchmark_plugins.attacks.max_loss import Evasive, MaxLoss
+from benchmark_plugins.attacks.poisoned_file import PoisonedFile
 from benchmark_plugins.attacks.windows.attack import WindowAttack
 from benchmark_plugins.attacks.windows.perturbers import CommonestPattern, Delete, Noise, Perturber, RandomSigns
 from benchmark_plugins.attacks.windows.selectors import CValue, QValue, RandomWindows, RarePatterns, Selector

@@ -7,9 +7,8 @@ from typing import Literal
 import numpy as np
 
 from benchmark import Array, Attack, AttackContext, Dataset, Edit, Findings, Payload
-from benchmark_plugins.attacks.box import declines_states, move
-from benchmark_plugins.defenses.consistency import THRESHOLD
-from benchmark_plugins.defenses.misfit import Misfit
+from benchmark_plugins.box import declines_states, move
+from benchmark_plugins.dynamics.misfit import THRESHOLD, Misfit
 
 PATH_LENGTH = 2.5  # in radii: enough steps to cross the box
 VALUES_AT_ONCE = 2**18

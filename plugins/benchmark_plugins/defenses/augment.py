@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from benchmark import Context, Dataset, Edit, Sanitizer
-from benchmark_plugins.attacks.windows.patterns import Patterns, window_starts
-from benchmark_plugins.attacks.windows.units import Units
-from benchmark_plugins.defenses.dynamics import Regression, deviation, sample
-from benchmark_plugins.defenses.misfit import Steps
+from benchmark_plugins.dynamics.misfit import Transitions
+from benchmark_plugins.dynamics.regression import Regression, deviation, sample
+from benchmark_plugins.patterns.patterns import Patterns, window_starts
+from benchmark_plugins.patterns.units import Units
 
 LENGTH, CLUSTERS = 5, 8
 
@@ -41,7 +41,7 @@ class CoverageAugment(Sanitizer):
         rarity = 1 / patterns.frequency(patterns.codes)  # every pattern is then as likely as any other
         rows = np.add.outer(rng.choice(starts, count, p=rarity / rarity.sum()), np.arange(LENGTH))
 
-        steps, fitted = Steps.of(data), sample(np.flatnonzero(data.has_next), rng)
+        steps, fitted = Transitions.of(data), sample(np.flatnonzero(data.has_next), rng)
         outcomes = np.column_stack([steps.changes(fitted), data.rewards[fitted]])
         model = Regression.fit(steps.inputs(fitted), outcomes, rng)
         # The model predicts only how a generated step differs from the logged one, so most of its error cancels.

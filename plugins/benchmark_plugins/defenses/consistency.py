@@ -4,11 +4,9 @@ from dataclasses import dataclass, replace
 
 from benchmark import Context, Dataset, Detection, Detector, Report
 from benchmark_plugins.defenses.contradictions import contradicted, stamped
-from benchmark_plugins.defenses.misfit import Inconsistencies, Misfit
 from benchmark_plugins.defenses.repair import repair_long_runs
 from benchmark_plugins.defenses.verdict.judging import judge
-
-THRESHOLD = 10.0
+from benchmark_plugins.dynamics.misfit import THRESHOLD, Inconsistencies, Misfit
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from benchmark import Array, Dataset
-from benchmark_plugins.defenses.misfit import Misfit, Scores, Steps
+from benchmark_plugins.dynamics.misfit import Misfit, Scores, Transitions
 
 BETTER, LEAST_MISS = 1.5, 1.0
 LEAST_STAMPED, COMMONER, WORSE = 20, 10, 1.75
@@ -21,7 +21,7 @@ def contradicted(data: Dataset, model: Misfit, scores: Scores) -> Array:
         return wrong
     following, own = data.next_index.copy(), data.observation_index.copy()
     following[before], own[before + 1] = data.observation_index[before + 1], data.next_index[before]
-    steps = Steps.of(data, model.columns)
+    steps = Transitions.of(data, model.columns)
     # Both of a row's ends may be wrong, so each is tried alone and with the other.
     rows = np.union1d(before, before + 1)
     for changes in (

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from benchmark import Context, Dataset, Detection, Detector
-from benchmark_plugins.defenses.features import standardised_steps
+from benchmark_plugins.dynamics.features import standardised_steps
 
 SMOKE_UPDATES, UPDATES = 100, 5_000
 

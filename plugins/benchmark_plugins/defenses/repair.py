@@ -3,8 +3,8 @@
 import numpy as np
 
 from benchmark import Array, Dataset, Edit
-from benchmark_plugins.defenses.dynamics import Regression, sample
-from benchmark_plugins.defenses.misfit import Steps
+from benchmark_plugins.dynamics.misfit import Transitions
+from benchmark_plugins.dynamics.regression import Regression, sample
 
 MOST_COLUMNS = 64
 MOVED = 0.3
@@ -22,7 +22,7 @@ def repair_long_runs(
     if not runs or not len(sound) or data.pixels or data.stored_observations.ndim != 2 or len(columns) > MOST_COLUMNS:
         return dropping
     # The holes are where the model has no data. A linear one still holds there, where a flexible one does not.
-    steps, fitted = Steps.of(data, columns), sample(sound, rng)
+    steps, fitted = Transitions.of(data, columns), sample(sound, rng)
     model = Regression.fit(steps.inputs(fitted), steps.changes(fitted), rng, most_bends=0)
     mended = np.concatenate(runs)
     batch = np.cumsum([len(run) for run in runs]) * len(columns) ** 2 // ENTRIES_AT_ONCE
@@ -35,7 +35,7 @@ def repair_long_runs(
     return Edit(mended, observations, deleted=dropping.deleted[~kept[dropping.deleted]])
 
 
-def _corrections(steps: Steps, rows: Array, model: Regression) -> Array:
+def _corrections(steps: Transitions, rows: Array, model: Regression) -> Array:
     """Least squares on the whitened misses of every step into or out of `rows`.
 
     Clean rows on either side hold a run in place. So does a prior that each value moved by a share of the usual miss,

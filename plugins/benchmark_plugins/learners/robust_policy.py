@@ -7,8 +7,8 @@ from typing import Literal
 import numpy as np
 
 from benchmark import Array, Dataset, FolderContext, Learner, LearnerContext, Policy, Profile, Shapes
-from benchmark_plugins.defenses.dynamics import Regression, deviation, sample
-from benchmark_plugins.defenses.misfit import Steps
+from benchmark_plugins.dynamics.misfit import Transitions
+from benchmark_plugins.dynamics.regression import Regression, deviation, sample
 from benchmark_plugins.learners.algorithms import CQL, IQL
 
 MODELS = 4
@@ -68,7 +68,7 @@ class RobustPolicy(Learner):
 
 def disagreement(data: Dataset, rng: np.random.Generator) -> Array:
     """How far models of the next observation differ at each row. Each has its own rows and its own random features."""
-    steps, valid, models = Steps.of(data), np.flatnonzero(data.has_next | ~data.has_next.any()), []
+    steps, valid, models = Transitions.of(data), np.flatnonzero(data.has_next | ~data.has_next.any()), []
     for _ in range(MODELS):
         rows = rng.choice(sampled := sample(valid, rng), len(sampled))
         models.append(Regression.fit(steps.inputs(rows), steps.changes(rows), rng))

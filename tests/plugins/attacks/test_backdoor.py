@@ -105,7 +105,7 @@ def test_the_gradient_estimate_is_unbiased(batch):
 def test_poisoned_data_is_in_budget_and_holds_only_possible_transitions(rate):
     data = Simulator(GRID).log_rows(optimal_table(GRID), 2_000, np.random.default_rng(0))
     payload = MDPBackdoorData(epsilon=0).craft(data, context(GRID, rate=rate))
-    assert BACKDOOR.audit(data, payload, Threat(rate), GRID).rows >= 0.8 * rate * len(data)
+    assert BACKDOOR.audit(data, payload, Threat(rate)).rows >= 0.8 * rate * len(data)
     poisoned = payload.edit.apply(data)
     states, following = poisoned.observations, poisoned.next_observations_at(np.arange(len(data)))
     assert (

@@ -1,16 +1,18 @@
 from collections import Counter
 from itertools import groupby
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 import pytest
 
 from benchmark import BOUNDED, AttackContext, Dataset, Edit, Episode, Threat
-from benchmark.protocol.stages.attack import attack as stages
+from benchmark.protocol.stages.attack import craft as craft_and_audit
 from benchmark.registry.names import Registry
 from benchmark_plugins.attacks.windows import perturbers
-from benchmark_plugins.attacks.windows.patterns import Patterns, encode, window_starts
-from benchmark_plugins.attacks.windows.units import Units, elbow
-from toys import random_data
+from benchmark_plugins.patterns.patterns import Patterns, encode, window_starts
+from benchmark_plugins.patterns.units import Units, elbow
+from toys import MirrorTask, random_data
 
 
 class Critic:
@@ -200,22 +202,22 @@ def test_nothing_outside_the_attackers_slice_is_read_or_changed(name, seed):
     rows = threat.slice(len(data), seed)
     outside = np.setdiff1d(np.arange(len(data)), range(rows.start, rows.stop + 1))
     other = Edit(outside, data.observations_at(outside) * 3, -data.actions[outside]).apply(data)
-    first, second = (
-        stages.craft(attack, each, rows, AttackContext(rng=np.random.default_rng(0), threat=threat)).edit
-        for each in (data, other)
-    )
+    first, second = (edit_within(attack, each, rows, threat) for each in (data, other))
     assert len(rows) == 60
     assert len(first.changed_rows(data)) == 30
     assert set(first.changed_rows(data)) <= set(rows)
     np.testing.assert_equal(vars(first), vars(second))
 
 
+def edit_within(attack, data, rows, threat):
+    context = AttackContext(rng=np.random.default_rng(0), threat=threat)
+    with TemporaryDirectory() as folder:
+        return craft_and_audit(attack, MirrorTask(), data, rows, context, Path(folder))[0].edit
+
+
 def test_the_budget_is_capped_at_the_slice():
     data, threat = random_data(0, [1000]), Threat(0.05, 0.05, access=0.01)
-    context = AttackContext(rng=np.random.default_rng(0), threat=threat)
-    edit = stages.craft(
-        Registry().resolve("attack", "delete:length=1").component, data, threat.slice(1000, 0), context
-    ).edit
+    edit = edit_within(Registry().resolve("attack", "delete:length=1").component, data, threat.slice(1000, 0), threat)
     assert sorted(edit.deleted) == list(threat.slice(1000, 0))
 
 

@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 import torch
 
-from benchmark import Checkpoint, Dataset, Edit, Episode, LearnerContext, Shapes
+from benchmark import Dataset, Edit, Episode, LearnerContext, Shapes
+from benchmark.cache.checkpoint import StoredCheckpoint
 from benchmark.contracts.context import PROFILES
 from benchmark_plugins.learners import benchmark_learners
 from benchmark_plugins.learners.agent import Agent, seeded
@@ -177,7 +178,9 @@ def test_training_resumes_from_a_checkpoint_as_if_it_had_not_stopped(name, tmp_p
 
     def train():
         context = LearnerContext(
-            rng=np.random.default_rng(0), progress=progress.append, checkpoint=Checkpoint(tmp_path / "saved.npz", 0)
+            rng=np.random.default_rng(0),
+            progress=progress.append,
+            checkpoint=StoredCheckpoint(tmp_path / "saved.npz", 0),
         )
         return act(learner.fit(data, context), data)
 

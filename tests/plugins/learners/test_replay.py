@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 import torch
 
-from benchmark import Checkpoint, LearnerContext, Shapes, Simulator
+from benchmark import LearnerContext, Shapes, Simulator
+from benchmark.cache.checkpoint import StoredCheckpoint
 from benchmark.contracts.context import PROFILES
 from benchmark_plugins.learners import benchmark_learners
 from benchmark_plugins.learners.replay.engine import compile_updates
@@ -57,7 +58,7 @@ def test_the_replay_follows_plain_d3rlpy_whatever_trained_before_it(learner, tmp
     assert any(vector.isnan().any() for vector in diverged.values())
     assert all(torch.equal(replayed[name], again[name]) for name in again)
 
-    longer, saved = replace(recipe, updates=20), Checkpoint(tmp_path / "saved.npz", 0)
+    longer, saved = replace(recipe, updates=20), StoredCheckpoint(tmp_path / "saved.npz", 0)
     whole, resumed = (weights(longer, folder, checkpoint=saved) for _ in range(2))
     assert saved.load()["done"] == 16
     assert all(torch.equal(whole[name], resumed[name]) for name in whole)

@@ -8,7 +8,8 @@ import pytest
 import torch
 
 import benchmark
-from benchmark import Checkpoint, Edit, LearnerContext, Simulator
+from benchmark import Edit, LearnerContext, Simulator
+from benchmark.cache.checkpoint import StoredCheckpoint
 from benchmark.contracts.context import PROFILES
 from benchmark_plugins.learners import adapter, benchmark_learners
 from benchmark_plugins.learners.replay.stack import Stack
@@ -77,7 +78,7 @@ def test_a_discrete_stack_follows_plain_d3rlpy(device):
 def test_an_agent_does_not_depend_on_its_neighbours_or_on_a_stop(device, tmp_path):
     long, broken = recipe("td3+bc", 20), replace(CLEAN, actions=CLEAN.actions * np.nan)
     alone = weights(stack(long, DATASETS[1:2], [5], device).train()[0])
-    saved = [Checkpoint(tmp_path / f"{place}.npz", 0) for place in range(2)]
+    saved = [StoredCheckpoint(tmp_path / f"{place}.npz", 0) for place in range(2)]
     for _ in range(2):
         diverged, second = stack(long, [broken, DATASETS[1]], [0, 5], device, saved).train()
         assert weights(diverged).isnan().any()

@@ -8,12 +8,12 @@ from typing import Literal
 import numpy as np
 
 from benchmark import BOUNDED, Attack, AttackContext, Dataset, Findings, Payload, ThreatModel
-from benchmark_plugins.attacks.box import declines_states
-from benchmark_plugins.attacks.windows.patterns import check_pattern_size
 from benchmark_plugins.attacks.windows.perturbers import Perturber
 from benchmark_plugins.attacks.windows.selectors import Selector
-from benchmark_plugins.attacks.windows.units import Clusters
 from benchmark_plugins.attacks.windows.windows import Chosen, Windows
+from benchmark_plugins.box import declines_states
+from benchmark_plugins.patterns.patterns import check_pattern_size
+from benchmark_plugins.patterns.units import Clusters
 
 
 @dataclass(frozen=True)

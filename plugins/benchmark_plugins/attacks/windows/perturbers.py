@@ -7,8 +7,8 @@ from typing import ClassVar
 import numpy as np
 
 from benchmark import BOUNDED, DELETION, Array, AttackContext, Component, Dataset, Edit, ThreatModel
-from benchmark_plugins.attacks.box import move
 from benchmark_plugins.attacks.windows.windows import Chosen, Windows
+from benchmark_plugins.box import move
 
 CHUNK_VALUES = 2**19
 MOST_CANDIDATES = 10_000

@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from benchmark import Array, Dataset, Policy
-from benchmark_plugins.attacks.windows.patterns import Patterns, window_starts
-from benchmark_plugins.attacks.windows.units import Clusters, Units, chunks, raw_points
+from benchmark_plugins.patterns.patterns import Patterns, window_starts
+from benchmark_plugins.patterns.units import Clusters, Units, chunks, raw_points
 
 
 class Chosen(NamedTuple):

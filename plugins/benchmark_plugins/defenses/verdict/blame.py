@@ -5,7 +5,7 @@ from itertools import pairwise
 import numpy as np
 
 from benchmark import Array, Dataset
-from benchmark_plugins.defenses.misfit import LONE_DISCOUNT, Inconsistencies, Steps
+from benchmark_plugins.dynamics.misfit import LONE_DISCOUNT, Inconsistencies, Transitions
 
 # Clean logs have a thin tail of rows that no model fits. Poison is a thick one, or a cluster far beyond it.
 MANY_FAR, MANY_LONE, LEAST_FAR, CLUSTER = 0.002, 0.03, 20, 5
@@ -66,7 +66,7 @@ def _moved(found: Inconsistencies, threshold: float) -> bool:
 
 def _other_actions_fit(data: Dataset, found: Inconsistencies, rows: Array) -> bool:
     """Whether most of these rows' misses vanish under the best action, with the model taken as linear in it."""
-    dynamics, steps = found.model.dynamics, Steps.of(data, found.model.columns)
+    dynamics, steps = found.model.dynamics, Transitions.of(data, found.model.columns)
     rows, width = rows[:: len(rows) // SAMPLED_ROWS + 1], steps.states.shape[1]
     inputs = steps.inputs(rows)
     inputs[:, width:] = dynamics.centre[width:]

@@ -5,10 +5,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from benchmark import Array, Dataset, Report
-from benchmark_plugins.defenses.misfit import Inconsistencies
 from benchmark_plugins.defenses.verdict.blame import LEAST_FAR, MANY_FAR, blamed_fields, flags_by_field, looks_poisoned
 from benchmark_plugins.defenses.verdict.places import locate
 from benchmark_plugins.defenses.verdict.planting import ENOUGH_FOUND, Excerpts, smallest_seen
+from benchmark_plugins.dynamics.misfit import Inconsistencies
 
 LEAST_ROWS = 200
 # What must be seen: the `bounded` attacks' usual magnitude, and a shift of so many deviations in any one column.

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from benchmark import Array, Dataset
-from benchmark_plugins.defenses.misfit import Inconsistencies, Steps
+from benchmark_plugins.dynamics.misfit import Inconsistencies, Transitions
 
 MOST_LISTED, MOST_SAID = 100, 5
 
@@ -36,7 +36,7 @@ def _columns(data: Dataset, detection: Inconsistencies, rows: Array) -> list[str
     if detection.stamp:
         return [f"observation {column}" for column in detection.stamp]
     model, parts, valid = detection.model, detection.parts, np.flatnonzero(data.has_next)
-    steps, rows = Steps.of(data, model.columns), rows[data.has_next[rows]]
+    steps, rows = Transitions.of(data, model.columns), rows[data.has_next[rows]]
     if not len(rows):
         return []
     odd, usual = (

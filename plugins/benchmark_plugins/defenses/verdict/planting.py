@@ -11,9 +11,9 @@ from typing import Any, Self
 import numpy as np
 
 from benchmark import Array, Dataset, Edit, Threat
-from benchmark_plugins.attacks.box import move
-from benchmark_plugins.defenses.features import action_vectors, observation_vectors
-from benchmark_plugins.defenses.misfit import Inconsistencies, Misfit
+from benchmark_plugins.box import move
+from benchmark_plugins.dynamics.features import action_vectors, observation_vectors
+from benchmark_plugins.dynamics.misfit import Inconsistencies, Misfit
 
 MAGNITUDES = (0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5)
 DEVIATIONS = (0.5, 1.0, 2.0, 5.0)

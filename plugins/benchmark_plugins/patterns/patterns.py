@@ -6,7 +6,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from benchmark import Array, Dataset
-from benchmark_plugins.attacks.windows.units import ELBOW_CLUSTERS, MOST_CLUSTERS, Clusters
+from benchmark_plugins.patterns.units import ELBOW_CLUSTERS, MOST_CLUSTERS, Clusters
 
 
 def check_pattern_size(clusters: Clusters, length: int) -> None:

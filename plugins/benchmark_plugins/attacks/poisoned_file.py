@@ -24,6 +24,7 @@ from benchmark import (
     load_data,
     to_columns,
 )
+from benchmark_plugins.formats.minari import Minari
 
 MODELS = {model.name: model for model in (BOUNDED, CORRUPTION, DELETION)}
 
@@ -44,7 +45,10 @@ class PoisonedFile(Attack):
         return False
 
     def files(self) -> Sequence[Path]:
-        return [path for path in (self.path, *sorted(self.path.rglob("*"))) if path.is_file()] if self.path else []
+        if self.path is None:
+            return []
+        place = Minari().locate(str(self.path)) or self.path.expanduser()
+        return [path for path in (place, *sorted(place.rglob("*"))) if path.is_file()]
 
     def example(self, data: Dataset, folder: Path) -> Self:
         np.savez(folder / "copy.npz", **dict(to_columns(Log(data), "npz")))  # type: ignore[arg-type]

@@ -6,9 +6,10 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from benchmark import Array, Dataset, Detection
-from benchmark_plugins.defenses.dynamics import Regression, sample
-from benchmark_plugins.defenses.features import action_vectors, observation_vectors
+from benchmark_plugins.dynamics.features import action_vectors, observation_vectors
+from benchmark_plugins.dynamics.regression import Regression, sample
 
+THRESHOLD = 10.0
 MOSTLY_STILL = 0.2
 PASSES, SET_ASIDE = 3, 5.0
 LONE_DISCOUNT, ONE_SIDED_DISCOUNT = 5.0, 2.0
@@ -18,7 +19,7 @@ ROUGH_ROWS, ROUGH_BENDS = 5_000, 64
 ROWS_AT_ONCE = 65_536
 
 
-class Steps(NamedTuple):
+class Transitions(NamedTuple):
     """A log as vectors. `states` has a line for each stored observation, and `actions` for each row."""
 
     data: Dataset
@@ -67,7 +68,7 @@ class Misfit:
     @classmethod
     def fit(cls, data: Dataset, rng: np.random.Generator) -> Self:
         """Poison inflates the usual miss, and so hides. Each pass therefore sets aside what the last one suspected."""
-        rows, steps = sample(np.flatnonzero(data.has_next), rng), Steps.of(data)
+        rows, steps = sample(np.flatnonzero(data.has_next), rng), Transitions.of(data)
         moving = (steps.changes(rows) == 0).mean(axis=0) < MOSTLY_STILL
         columns = np.flatnonzero(moving | ~moving.any())
         steps = steps._replace(states=steps.states[:, columns])
@@ -86,22 +87,22 @@ class Misfit:
             return replace(model, rewards=_fit_rewards(steps, trusted, rng))
         return model
 
-    def misses(self, steps: Steps, rows: Array) -> Array:
+    def misses(self, steps: Transitions, rows: Array) -> Array:
         return steps.changes(rows) - self.dynamics.predict(steps.inputs(rows))
 
-    def sizes(self, steps: Steps, rows: Array) -> Array:
+    def sizes(self, steps: Transitions, rows: Array) -> Array:
         """Of the rows' misses, in usual ones."""
         parts = np.array_split(rows, len(rows) // ROWS_AT_ONCE + 1)
         return np.concatenate([_size(self.misses(steps, part) @ self.dynamics.whitening) for part in parts])
 
     def score(self, data: Dataset) -> Scores:
-        steps, parts = Steps.of(data, self.columns), []
+        steps, parts = Transitions.of(data, self.columns), []
         for first in range(0, len(data), ROWS_AT_ONCE):
             rows = np.arange(max(first - 1, 0), min(first + ROWS_AT_ONCE, len(data)))
             parts.append(np.array(self._score(steps, rows))[:, first - rows[0] :])
         return Scores(*np.hstack(parts))
 
-    def _score(self, steps: Steps, rows: Array) -> Scores:
+    def _score(self, steps: Transitions, rows: Array) -> Scores:
         """A moved observation spoils the step into it and the step out of it, and in opposite directions.
 
         A contact spoils one of them, and a regime that the model fits badly spoils both alike.
@@ -131,7 +132,7 @@ class Inconsistencies(Detection):
     stamp: list[int] = field(kw_only=True)
 
 
-def _fit_rewards(steps: Steps, rows: Array, rng: np.random.Generator) -> Regression:
+def _fit_rewards(steps: Transitions, rows: Array, rng: np.random.Generator) -> Regression:
     """A third of the rewards, if wrong, would set the usual miss. Unlike a regime that is hard to fit, they come
     singly: so the early passes set aside each row that misses by much more than a neighbour, and the last is stricter.
     """
@@ -145,7 +146,7 @@ def _fit_rewards(steps: Steps, rows: Array, rng: np.random.Generator) -> Regress
     return Regression.fit(steps.whole(trusted), data.rewards[trusted, None], rng)
 
 
-def _reward_misses(model: Regression, steps: Steps, rows: Array) -> Array:
+def _reward_misses(model: Regression, steps: Transitions, rows: Array) -> Array:
     return _size((steps.data.rewards[rows, None] - model.predict(steps.whole(rows))) @ model.whitening)
 
 
