@@ -96,9 +96,10 @@ def test_a_stack_holds_the_clean_rows_once_and_then_only_what_differs():
     assert len(stack(recipe("bc"), DATASETS, range(3), "cpu").pool.lines) == 400 + 6 + 5
 
 
-def test_nothing_of_an_update_stays_behind_on_the_cpu():
+@pytest.mark.parametrize("learner", ["cql", *(pytest.param(name, marks=pytest.mark.slow) for name in ("bcq", "bear"))])
+def test_nothing_of_an_update_stays_behind_on_the_cpu(learner):
     """The meta device refuses to mix with the CPU, as CUDA does."""
-    moved = stack(recipe("cql"), DATASETS[:1], [0], "meta")
+    moved = stack(recipe(learner), DATASETS[:1], [0], "meta")
     moved.generators = [None]
     moved.updates["full"]()
     assert moved.vectors.is_meta
