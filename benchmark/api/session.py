@@ -113,7 +113,7 @@ class Session:
             if learner is None
             else self._run(self._agent(self.accepting("learner", learner)))
         )
-        return policy and in_service(task, evaluator, policy, stream(self.seed, "examine"))
+        return in_service(task, evaluator, policy, stream(self.seed, "examine")) if policy else None
 
     async def _surrogates(self, learners: Mapping[str, Named[Any]], rows: range | None) -> dict[str, Policy]:
         setup = await set_up(self.task, list(learners.values()), self._job)

@@ -75,8 +75,9 @@ class Executor(ExitStack, ABC):
             if job.gpu:
                 sharing[job.family, job.gpu].append(job)
         on_gpu = [unit for (_, gpu), group in sharing.items() for unit in batched(group, gpu.width, strict=False)]
-        for units in filter(None, (on_gpu, [(job,) for job in missing if not job.gpu])):
-            outcomes.update(self._run(units, cached))
+        on_cpu: list[Unit] = [(job,) for job in missing if not job.gpu]
+        for units in (on_gpu, on_cpu):
+            outcomes.update(self._run(units, cached) if units else ())
         return outcomes
 
     @cached_property

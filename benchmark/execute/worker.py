@@ -9,7 +9,7 @@ import sys
 import threading
 import time
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import partial
 from multiprocessing import util
@@ -82,6 +82,7 @@ def work(order: Order) -> list[Entry | Failure]:
         jobs: list[Job] = cloudpickle.loads(order.jobs)
         store, began, gpu = Store(order.cache), time.perf_counter(), jobs[0].gpu
         calls = [(_workspace(job, order, place), *job.arguments) for place, job in enumerate(jobs)]
+        finishes: Iterable[Callable[[], Facts]]
         finishes = gpu.start(calls) if gpu and gpu.start else [partial(jobs[0].function, *calls[0])]
         shared = (time.perf_counter() - began) / len(jobs)
         return [

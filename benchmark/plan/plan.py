@@ -44,7 +44,7 @@ class Plan:
                 for cell in cells
             ]
             measured = dict(zip(cells, in_waves(work, run), strict=True))
-            yield from ((measured[cell], cell.control and measured[cell.control]) for cell in batch)
+            yield from ((measured[cell], measured[cell.control] if cell.control else None) for cell in batch)
 
     def on(self, device: str | None, executor: Executor) -> Self:
         learners = {named: named.component for cell in self.cells for named in cell.learners}

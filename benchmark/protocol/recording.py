@@ -67,13 +67,9 @@ def _settings(measured: Measurement) -> Settings:
 
     cell = measured.cell
     chosen = {axis: getattr(cell, axis) for axis in cell.labels} | {"control": cell.chosen_control}
-    return Settings(
-        **{axis: named and choice(named) for axis, named in chosen.items()},
-        threat_model=cell.threat_model,
-        **cell.budget,
-        profile=measured.job.profile.name,
-        first_seed=measured.seeds.start,
-    )
+    choices: dict[str, Any] = {axis: named and choice(named) for axis, named in chosen.items()}
+    scale = {"profile": measured.job.profile.name, "first_seed": measured.seeds.start}
+    return Settings(**choices | cell.budget | scale, threat_model=cell.threat_model)
 
 
 @cache

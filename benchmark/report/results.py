@@ -17,19 +17,8 @@ type Result = dict[str, Any]
 BUDGET = ("rate", "magnitude", "access", "epsilon", "d", "trigger_steps", "trigger_dimensions")
 SETTINGS = ("task", "attack", "defense", "learner", "threat_model", *BUDGET, "profile", "status", "seeds", "first_seed")
 SCORES = (
-    *(
-        "clean",
-        "attacked",
-        "aer",
-        "aer_low",
-        "aer_high",
-        "lost",
-        "lost_low",
-        "lost_high",
-        "verdict",
-        "learned",
-        "changed",
-    ),
+    *("clean", "attacked", "aer", "aer_low", "aer_high", "lost", "lost_low", "lost_high"),
+    *("verdict", "learned", "changed"),
     *("control", "vs_control", "vs_control_low", "vs_control_high", "seeds_needed", "data_return"),
     *("cost", "cost_low", "cost_high"),
 )

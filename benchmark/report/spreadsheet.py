@@ -8,8 +8,8 @@ FORMULA_STARTS = tuple("=+-@\t\r")
 
 
 def to_csv(lines: Sequence[Mapping[str, object]], columns: Iterable[str] | None = None) -> str:
-    lines = [lines[0] if columns is None else columns, *(line.values() for line in lines)]
-    csv.writer(text := io.StringIO(), lineterminator="\n").writerows(map(_inert, line) for line in lines)
+    table: list[Iterable[object]] = [lines[0] if columns is None else columns, *(line.values() for line in lines)]
+    csv.writer(text := io.StringIO(), lineterminator="\n").writerows(map(_inert, line) for line in table)
     return text.getvalue()
 
 

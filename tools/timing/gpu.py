@@ -12,7 +12,7 @@ import benchmark
 from benchmark import InputError, LearnerContext, Profile
 from benchmark.execute.devices import find_gpu
 from timing.logs import log_path
-from timing.processes import CORES, Row, command, in_processes
+from timing.processes import CORES, Result, command, in_processes
 from timing.training import LEARNERS, PAPER, QUICK
 
 JOBS = (("cql", QUICK), ("cql", PAPER), ("iql", PAPER))
@@ -48,7 +48,7 @@ def _pace(marks: list[tuple[float, float]]) -> float:
     return (last - first) / (ended - began)
 
 
-def measure(folder: Path) -> Iterator[Row]:
+def measure(folder: Path) -> Iterator[Result]:
     if not (card := find_gpu()) or not LEARNERS["cql"].stack_width(PAPER, card.memory):
         raise InputError("there is no GPU that torch can use")
     machine = {"card": card.name, "torch": version("torch"), "cores": CORES}
@@ -60,7 +60,7 @@ def measure(folder: Path) -> Iterator[Row]:
         yield {"learner": name, "profile": profile.name} | figures | machine
 
 
-def main_job(folder: Path) -> Iterator[Row]:
+def main_job(folder: Path) -> Iterator[Result]:
     """From an empty cache, on each device."""
     if not (card := find_gpu()):
         raise InputError("there is no GPU")

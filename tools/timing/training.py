@@ -116,7 +116,7 @@ def _evaluation_share(folder: Path) -> float:
             environment.reset(seed=seed)
             for action in episode.actions:
                 total += float(environment.step(action)[1])
-        assert np.isclose(total, returns.sum()), "the bare simulator did not replay the same episodes"
+        assert np.isclose(total, sum(returns)), "the bare simulator did not replay the same episodes"
         return (time.perf_counter() - middle) / (middle - began)
 
     return median(share() for _ in range(3))

@@ -16,12 +16,18 @@ MOST_CANDIDATES = 10_000
 
 @dataclass(frozen=True)
 class Perturber(Component, ABC):
+    """The second half of `--attack a+b`. Its `threat_model` becomes the attack's."""
+
     threat_model: ClassVar[ThreatModel] = BOUNDED
     uses_patterns: ClassVar[bool] = False
     uses_surrogate: ClassVar[bool] = False
 
     @abstractmethod
-    def perturb(self, windows: Windows, chosen: Chosen, context: AttackContext) -> Edit: ...
+    def perturb(self, windows: Windows, chosen: Chosen, context: AttackContext) -> Edit:
+        """An edit, within `context.threat`, of `chosen.rows`, which has a line of row numbers for each window.
+
+        For example: `rows = chosen.rows.ravel()`, then `return Edit(rows, actions=0.99 * windows.data.actions[rows])`.
+        """
 
 
 @dataclass(frozen=True)

@@ -14,12 +14,17 @@ MOST_SAMPLES = 1_000
 
 @dataclass(frozen=True)
 class Selector(Component, ABC):
+    """The first half of `--attack a+b`. Set `uses_patterns` or `uses_surrogate` if `rank` asks `windows` for those."""
+
     uses_patterns: ClassVar[bool] = False
     uses_surrogate: ClassVar[bool] = False
 
     @abstractmethod
     def rank(self, windows: Windows, context: AttackContext) -> Array:
-        """The windows' first rows, best first."""
+        """The windows' first rows, best first. The attack takes them in that order until its budget is spent.
+
+        For example: `windows.starts[np.argsort(-windows.data.rewards[windows.starts])]`.
+        """
 
 
 @dataclass(frozen=True)
