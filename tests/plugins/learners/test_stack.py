@@ -12,8 +12,9 @@ import pytest
 import torch
 
 import benchmark
-from benchmark import Checkpoint, Dataset, Edit, Episode, LearnerContext, Simulator
-from benchmark.contexts import PROFILES
+from benchmark import Dataset, Edit, Episode, LearnerContext, Simulator
+from benchmark.cache.checkpoint import StoredCheckpoint
+from benchmark.contracts.context import PROFILES
 from benchmark_plugins.learners import adapter, benchmark_learners, gpu_check
 from benchmark_plugins.learners.replay import stack as stacking
 from benchmark_plugins.learners.replay.stack import Stack
@@ -83,7 +84,7 @@ def test_a_discrete_stack_follows_plain_d3rlpy(learner, device):
 def test_an_agent_does_not_depend_on_its_neighbours_or_on_a_stop(device, tmp_path):
     long, broken = recipe("td3+bc", 20), replace(CLEAN, actions=CLEAN.actions * np.nan)
     alone = weights(stack(long, DATASETS[1:2], [5], device).train()[0])
-    saved = [Checkpoint(tmp_path / f"{place}.npz", 0) for place in range(2)]
+    saved = [StoredCheckpoint(tmp_path / f"{place}.npz", 0) for place in range(2)]
     for _ in range(2):
         diverged, second = stack(long, [broken, DATASETS[1]], [0, 5], device, saved).train()
         assert weights(diverged).isnan().any()
@@ -96,9 +97,10 @@ def test_a_stack_holds_the_clean_rows_once_and_then_only_what_differs():
     assert len(stack(recipe("bc"), DATASETS, range(3), "cpu").pool.lines) == 400 + 6 + 5
 
 
-def test_nothing_of_an_update_stays_behind_on_the_cpu():
+@pytest.mark.parametrize("learner", ["cql", *(pytest.param(name, marks=pytest.mark.slow) for name in ("bcq", "bear"))])
+def test_nothing_of_an_update_stays_behind_on_the_cpu(learner):
     """The meta device refuses to mix with the CPU, as CUDA does."""
-    moved = stack(recipe("cql"), DATASETS[:1], [0], "meta")
+    moved = stack(recipe(learner), DATASETS[:1], [0], "meta")
     moved.generators = [None]
     moved.updates["full"]()
     assert moved.vectors.is_meta
