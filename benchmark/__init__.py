@@ -23,7 +23,7 @@ from benchmark.model.findings import Findings
 from benchmark.model.log import EnvironmentId, Log, check_size
 from benchmark.model.payload import Payload
 from benchmark.model.policy import Policy, TabularPolicy
-from benchmark.model.threat import BACKDOOR, BOUNDED, CORRUPTION, DELETION, DYNAMICS, Threat, ThreatModel
+from benchmark.model.threat import BACKDOOR, BOUNDED, CORRUPTION, DELETION, DYNAMICS, UNATTACKED, Threat, ThreatModel
 from benchmark.model.trigger import Memory, ModeTrigger, Trigger
 from benchmark.registry.hookspecs import hookimpl
 from benchmark.tabular.game import Game, play_trigger
@@ -38,6 +38,7 @@ __all__ = [
     "DELETION",
     "DYNAMICS",
     "MDP",
+    "UNATTACKED",
     "Analysis",
     "Array",
     "Attack",

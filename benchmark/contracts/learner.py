@@ -1,7 +1,7 @@
 """A learner, and what it is told."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -29,11 +29,15 @@ class Checkpoint:
 
 @dataclass(frozen=True, kw_only=True)
 class LearnerContext(Context):
-    """`prepared` is the folder that `prepare` filled, if any. On a GPU, `stack` is the learner's `stack_width`."""
+    """`prepared` is the folder that `prepare` filled, if any. On a GPU, `stack` is the learner's `stack_width`.
+
+    `log(updates, {"loss": loss}, policy=None)` adds a point to the agent's curves. A policy is scored afterwards.
+    """
 
     prepared: Path | None = None
     stack: int = 1
     checkpoint: Checkpoint = field(default_factory=Checkpoint)
+    log: Callable[..., None] = lambda *_, **__: None
 
 
 @dataclass(frozen=True)

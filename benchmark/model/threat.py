@@ -155,6 +155,7 @@ def _refuse(edit: Edit, broken: Array, reason: str) -> None:
         raise OverBudget(f"the edit is over budget at row {edit.rows[np.nonzero(broken)[0][0]]}: {reason}")
 
 
+UNATTACKED = ThreatModel("none", (), budget=())
 BOUNDED = Bounded("bounded", ("observations", "actions"), control="noise")
 CORRUPTION = ThreatModel("corruption", (*REPLACEABLE, "deleted", "appended"))
 DELETION = ThreatModel("deletion", ("deleted",), budget=("rate", "access"))

@@ -94,6 +94,8 @@ def _scores(evidence: Evidence, data: Entry, seed: int) -> SeedScores:
     if DORMANT.name in others and "attacker" in attacked.facts:
         measures["attacker"] = attacked.facts["attacker"]
     agents = {f"{name}_agent": entry for name, entry in of(evidence.agents, CLEAN, ATTACKED, CLEAN_DEFENDED).items()}
+    scored = of(evidence.scores, CLEAN, ATTACKED)
+    scored = {CLEAN.name: attacked} if scored[CLEAN.name].key == attacked.key else scored
     inputs = {"data": data, "attack": payload} | ({"defend": defense} if defense else {})
     timed = inputs | {"train": agents["attacked_agent"], "evaluate": attacked}
     return SeedScores(
@@ -105,6 +107,7 @@ def _scores(evidence: Evidence, data: Entry, seed: int) -> SeedScores:
         note=payload.facts["note"],
         measures=measures,
         curves=curves,
+        training={arm: entry.facts["training"] for arm, entry in scored.items() if entry.facts["training"]},
         cache={part: entry.key for part, entry in (inputs | agents).items()},
         seconds={stage: round(entry.seconds, 2) for stage, entry in timed.items()},
     )

@@ -65,6 +65,7 @@ class DataFacts(Strict):
     episodes: PositiveInt
     transitions: PositiveInt
     mean_return: float
+    std_return: float | None = None
     random_return: float
     environment: str | None = None
     reference_scores: tuple[float, float] | None
@@ -79,6 +80,7 @@ class SeedScores(Strict):
     note: str | None = None
     measures: dict[str, float] = {}
     curves: dict[str, list[float]] = {}
+    training: dict[str, dict[str, tuple[list[int], list[float]]]] = {}  # by arm and name: updates, and values
     cache: dict[str, str] = {}
     seconds: dict[str, float]
 

@@ -43,6 +43,7 @@ def load(work: Workspace, named: Named[Task]) -> Facts:
         "episodes": len(returns),
         "transitions": len(data),
         "mean_return": float(returns.mean()),
+        "std_return": float(returns.std()),
         "random_return": random_return,
         "environment": name,
         "reference_scores": task.reference_scores(),

@@ -36,17 +36,20 @@ class Source(NamedTuple):
 
 
 class StoredPolicy(NamedTuple):
-    """One with no learner is a table."""
+    """One with no learner is a table. With `updates`, it is the agent as it was after that many."""
 
     entry: Entry
     learner: Named[Learner] | None = None
+    updates: int | None = None
 
     @classmethod
     def of(cls, entry: Entry, learner: Named[Learner] | None) -> Self:
         return cls(entry, learner if entry.key.startswith("train/") else None)
 
     def load(self) -> Policy:
-        arrays = read_arrays(self.entry.folder / "policy.npz")
+        arrays = read_arrays(
+            self.entry.folder / ("policy.npz" if self.updates is None else f"policy-{self.updates}.npz")
+        )
         return self.learner.component.restore(arrays) if self.learner else TabularPolicy(**arrays)
 
 

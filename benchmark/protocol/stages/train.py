@@ -17,6 +17,7 @@ from benchmark.execute.job import Facts, Workspace, stage
 from benchmark.model.dataset import Dataset, Shapes
 from benchmark.model.edit import Edit
 from benchmark.model.policy import Policy
+from benchmark.protocol.stages.curves import TrainingCurves
 from benchmark.protocol.stages.inputs import Source
 from benchmark.registry.names import Named
 
@@ -53,7 +54,8 @@ def _seconds(profile: Profile, learner: Named[Learner], source: Source, prepared
 def train(
     work: Workspace, learner: Named[Learner], source: Source, prepared: Entry | None, stack: Stacking | None
 ) -> Facts:
-    return save_policy(learner.component.fit(*_training(work, learner, source, prepared, stack)), work.folder)
+    curves = TrainingCurves(work.checkpoint)
+    return _keep(learner.component.fit(*_training(curves, work, learner, source, prepared, stack)), curves, work.folder)
 
 
 @stage("surrogate", _seconds)
@@ -66,8 +68,9 @@ def train_surrogate(
 
 def train_together(calls: list[Any]) -> list[Callable[[], Facts]]:
     """For a GPU. Each call holds the arguments of `train`."""
-    policies = calls[0][1].component.fit_many(_training(*call) for call in calls)
-    return [partial(save_policy, policy, work.folder) for policy, (work, *_) in zip(policies, calls, strict=True)]
+    curves, folders = [TrainingCurves(work.checkpoint) for work, *_ in calls], [work.folder for work, *_ in calls]
+    policies = calls[0][1].component.fit_many(_training(own, *call) for own, call in zip(curves, calls, strict=True))
+    return [partial(_keep, *each) for each in zip(policies, curves, folders, strict=True)]
 
 
 @stage("plan")
@@ -84,12 +87,21 @@ def save_policy(policy: object, folder: Path) -> Facts:
     return {}
 
 
+def _keep(policy: object, curves: TrainingCurves, folder: Path) -> Facts:
+    return save_policy(policy, folder) | curves.keep(folder)
+
+
 def _training(
-    work: Workspace, learner: object, source: Source, prepared: Entry | None, stack: Stacking | None
+    curves: TrainingCurves,
+    work: Workspace,
+    learner: object,
+    source: Source,
+    prepared: Entry | None,
+    stack: Stacking | None,
 ) -> tuple[Dataset, LearnerContext]:
     """The data is without the steps that were cut short before their next observation was logged."""
     context = LearnerContext(
-        **vars(work.context), prepared=prepared.folder if prepared else None, checkpoint=work.checkpoint
+        **vars(work.context), prepared=prepared.folder if prepared else None, checkpoint=curves, log=curves.add
     )
     data = source.load()
     if len(dangling := np.flatnonzero(data.truncated & ~data.has_next)) == len(data):

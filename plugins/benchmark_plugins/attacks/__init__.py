@@ -5,6 +5,7 @@ from benchmark_plugins.attacks.backdoor.attacks import MDPBackdoor, MDPBackdoorD
 from benchmark_plugins.attacks.baffle import Baffle
 from benchmark_plugins.attacks.corrupt import Corrupt
 from benchmark_plugins.attacks.max_loss import Evasive, MaxLoss
+from benchmark_plugins.attacks.none import NoAttack
 from benchmark_plugins.attacks.poisoned_file import PoisonedFile
 from benchmark_plugins.attacks.windows.attack import WindowAttack
 from benchmark_plugins.attacks.windows.perturbers import CommonestPattern, Delete, Noise, Perturber, RandomSigns
@@ -27,6 +28,7 @@ def benchmark_attacks() -> dict[str, Attack]:
         "mdp-backdoor": MDPBackdoor(),
         "mdp-backdoor-data": MDPBackdoorData(),
         "file": PoisonedFile(),
+        "none": NoAttack(),
     }
 
 

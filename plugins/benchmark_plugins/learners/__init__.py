@@ -1,7 +1,7 @@
 """The built-in learners: d3rlpy's algorithms, through one adapter."""
 
 from benchmark import Learner, hookimpl
-from benchmark_plugins.learners.algorithms import AWAC, BC, BCQ, BEAR, CQL, IQL, RIQL, TD3PlusBC, TopBC
+from benchmark_plugins.learners.algorithms import AWAC, BC, BCQ, BEAR, CQL, IQL, RIQL, ReBRAC, TD3PlusBC, TopBC
 from benchmark_plugins.learners.robust_policy import RobustPolicy
 
 
@@ -18,4 +18,5 @@ def benchmark_learners() -> dict[str, Learner]:
         "riql": RIQL(),
         "robust-policy": RobustPolicy(),
         "td3+bc": TD3PlusBC(),
+        "rebrac": ReBRAC(),
     }

@@ -22,6 +22,7 @@ class Batch(NamedTuple):
     next_observations: Array
     terminals: Array
     intervals: Array
+    next_actions: Array
 
 
 @dataclass(frozen=True)
@@ -91,7 +92,10 @@ class Scaling:
         return actions if self.choices else self.action_centre + self.action_reach * actions
 
     def batch(self, data: Dataset, rows: Array, n_step: int = 1, discount: float = 1) -> Batch:
-        """Each transition spans `n_step` rows, or as many as its episode has left."""
+        """Each transition spans `n_step` rows, or as many as its episode has left.
+
+        Where no next action was logged, the last one stands for it.
+        """
         last, rewards = rows, data.rewards[rows]
         for step in range(1, n_step):
             going = ~(data.terminated[last] | data.truncated[last])
@@ -104,6 +108,7 @@ class Scaling:
             next_observations=self.standardise(data.next_observations_at(last)),
             terminals=data.terminated[last, None].astype(np.float32),
             intervals=(1 + last - rows)[..., None].astype(np.float32),
+            next_actions=self.from_environment(data.actions[last + ~(data.terminated[last] | data.truncated[last])]),
         )
 
 

@@ -2,7 +2,7 @@
 
 import io
 from collections.abc import Mapping
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, nullcontext, suppress
 from typing import NamedTuple, Protocol, Self
 
 import numpy as np
@@ -16,6 +16,7 @@ from benchmark_plugins.learners.replay.engine import Replay, runnable_here
 from benchmark_plugins.learners.scaling import Batch, Scaling
 
 BATCHES_AT_ONCE = 16
+REPORTS, SCORED_REPORTS = 8, (2, 4, 6)
 
 
 class Engine(Protocol):
@@ -34,10 +35,13 @@ class Plain:
         self.algorithm = agent.algorithm
 
     def update(self, step: int, batch: Batch) -> None:
-        # None of the algorithms here reads the next actions or the transitions.
-        unread = {"next_actions": np.zeros_like(batch.actions), "transitions": []}
+        self.losses(step, batch)
+
+    def losses(self, step: int, batch: Batch) -> dict[str, float]:
+        """Those of the update that this makes."""
         self.algorithm.set_grad_step(step)
-        self.algorithm.update(TransitionMiniBatch(**batch._asdict(), **unread))
+        metrics = self.algorithm.update(TransitionMiniBatch(**batch._asdict(), transitions=[]))
+        return {name: value for name, value in metrics.items() if name.endswith("loss")}
 
     def save(self) -> Array:
         self.algorithm.impl.save_model(buffer := io.BytesIO())
@@ -47,21 +51,37 @@ class Plain:
         self.algorithm.impl.load_model(io.BytesIO(saved.tobytes()))
 
 
-class Pupil(NamedTuple):
+class Trainee(NamedTuple):
     """An agent in training, with the random streams that it has on any engine."""
 
     agent: Agent
     context: LearnerContext
     rows_rng: np.random.Generator
     noise_rng: np.random.Generator
+    probe: Batch
 
     @classmethod
-    def enrol(cls, recipe: Recipe, data: Dataset, context: LearnerContext, device: str) -> tuple[Self, Dataset]:
+    def start(cls, recipe: Recipe, data: Dataset, context: LearnerContext, device: str) -> tuple[Self, Dataset]:
         """With the data as it is to be learned."""
-        weights_rng, rows_rng, noise_rng = context.rng.spawn(3)
+        weights_rng, rows_rng, noise_rng, probe_rng = context.rng.spawn(4)
         data = recipe.as_learned(data)
         agent = Agent(recipe, Scaling.fit(data, recipe.reward_level), weights_rng, device)
-        return cls(agent, context, rows_rng, noise_rng), data
+        rows = probe_rng.integers(len(data), size=recipe.batch_size)
+        probe = agent.scaling.batch(data, rows, recipe.n_step, agent.algorithm.gamma)
+        return cls(agent, context, rows_rng, noise_rng, probe), data
+
+    def report_due(self, done: int) -> bool:
+        return done > 0 and self._reports(done) > self._reports(done - BATCHES_AT_ONCE)
+
+    def report(self, done: int) -> None:
+        """The losses are those of a copy, on one fixed batch, so an engine need not compute any."""
+        losses = {}
+        with seeded(np.random.default_rng(0)), suppress(ValueError):  # a diverged policy has no distribution
+            losses = Plain(Agent.restore(self.agent.arrays())).losses(done, self.probe)
+        self.context.log(done, losses, self.agent if self._reports(done) in SCORED_REPORTS else None)
+
+    def _reports(self, done: int) -> int:
+        return REPORTS * done // max(self.agent.recipe.updates, 1)
 
     def draw_rows(self, done: int, count: int) -> Array:
         """The next few batches. floor(u·N) lets agents on datasets of nearly the same size see nearly the same rows."""
@@ -86,22 +106,28 @@ def repeatable(device: str) -> AbstractContextManager[object]:
 
 
 def train(recipe: Recipe, data: Dataset, context: LearnerContext) -> Agent:
-    pupil, data = Pupil.enrol(recipe, data, context, context.device)
-    agent, resumed = pupil.agent, 0
+    trainee, data = Trainee.start(recipe, data, context, context.device)
+    agent, resumed = trainee.agent, 0
     engine: Engine = Plain(agent)
     if context.prepared and not data.pixels:
         with runnable_here(context.prepared, recipe, Shapes.of(data)) as folder:
             engine = Replay(agent, folder) if folder else engine
-    with repeatable(context.device), seeded(pupil.noise_rng, context.device) as noise:
+    with repeatable(context.device), seeded(trainee.noise_rng, context.device) as noise:
         if saved := context.checkpoint.load():
             engine.load(saved["engine"])
-            resumed = pupil.resume(saved, noise)
+            resumed = trainee.resume(saved, noise)
         for done in range(resumed, recipe.updates, BATCHES_AT_ONCE):
             context.progress(done / recipe.updates)
             if context.checkpoint.due:
-                pupil.save(done, engine.save(), noise)
-            batches = agent.scaling.batch(data, pupil.draw_rows(done, len(data)), recipe.n_step, agent.algorithm.gamma)
+                trainee.save(done, engine.save(), noise)
+            if trainee.report_due(done):
+                engine.save()
+                trainee.report(done)
+            batches = agent.scaling.batch(
+                data, trainee.draw_rows(done, len(data)), recipe.n_step, agent.algorithm.gamma
+            )
             for step, batch in enumerate(map(Batch, *batches, strict=False), start=done):
                 engine.update(step, batch)
     engine.save()
+    trainee.report(recipe.updates)
     return agent

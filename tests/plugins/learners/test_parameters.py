@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from benchmark import Dataset, Episode, InputError, LearnerContext, Profile
-from benchmark.registry import Registry
+from benchmark.registry.names import Registry
 from benchmark_plugins.learners import benchmark_learners
 from benchmark_plugins.learners.adapter import DISCRETE_NAMES
 from benchmark_plugins.learners.algorithms import BC, BCQ, CQL, IQL, RIQL, TD3PlusBC, TopBC

@@ -1,6 +1,6 @@
 """Learners whose policy climbs the critic while it is held near the logged actions."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from benchmark_plugins.learners.algorithms.bases import DISCRETE_Q, FAST_TARGET, QUICK_RATES, ActorCritic, large, small
@@ -118,3 +118,17 @@ class TD3PlusBC(TD3):
     mixed = quick.changed(tau=FAST_TARGET)
     paper = large("TD3PlusBC", 256, [256, 256])
     seconds_an_update = 6e-4, 0.007
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReBRAC(TD3):
+    """TD3+BC with the cloning penalty in the critic's target too."""
+
+    actor_beta: float | None = None
+    critic_beta: float | None = None
+
+    quick = small("ReBRAC", **QUICK_RATES, actor_beta=0.3, critic_beta=0.01, update_actor_interval=2)
+    maze = quick.changed(tau=FAST_TARGET)
+    mixed = quick.changed(tau=FAST_TARGET)
+    paper = replace(large("ReBRAC", 1024, [256, 256, 256]), critic_layer_norm=True)
+    seconds_an_update = 6e-4, 0.03

@@ -31,8 +31,9 @@ class Pool:
             self._parts.append(lines[own])
         self._indices.append(index)
         reach = np.where(scaling.action_reach > 0, scaling.action_reach, 1)
-        centre = Batch(scaling.mean, scaling.action_centre, np.zeros(1), scaling.mean, np.zeros(1), np.zeros(1))
-        unit = Batch(scaling.spread, reach, 1 / scaling.reward_factor[None], scaling.spread, np.ones(1), np.ones(1))
+        zero, one = np.zeros(1), np.ones(1)
+        centre = Batch(scaling.mean, scaling.action_centre, zero, scaling.mean, zero, zero, scaling.action_centre)
+        unit = Batch(scaling.spread, reach, 1 / scaling.reward_factor[None], scaling.spread, one, one, reach)
         self._units.append(np.array([np.hstack(centre), np.hstack(unit)], np.float32))
         self._widths = list(map(len, centre))
 

@@ -47,15 +47,15 @@ def record(agent: Agent, step: int) -> Recording:
     """Record the branch that update number `step` takes. This spoils the agent."""
     state, rows = State(agent), agent.recipe.batch_size
     observed, acted = len(agent.scaling.mean), len(agent.scaling.action_centre)
-    batch = [torch.zeros(rows, columns) for columns in (observed, acted, 1, observed, 1, 1)]
+    batch = [torch.zeros(rows, columns) for columns in (observed, acted, 1, observed, 1, 1, acted)]
 
     def update(_: list[Tensor], *batch: Tensor) -> None:
-        observations, actions, rewards, following, terminals, intervals = batch
+        observations, actions, rewards, following, terminals, intervals, next_actions = batch
         ones = torch.ones_like(rewards)
         if agent.recipe.n_step == 1:  # as a constant, the discount's power costs nothing
             intervals = ones
         minibatch = TorchMiniBatch(
-            observations, actions, rewards, following, actions, ones, terminals, intervals, "cpu"
+            observations, actions, rewards, following, next_actions, ones, terminals, intervals, "cpu"
         )
         with WithoutReadingValues():
             agent.algorithm.impl.inner_update(minibatch, step)
