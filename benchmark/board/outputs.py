@@ -65,7 +65,7 @@ def _cells(sections: list[Section]) -> list[Result]:
 
 
 def _entries(sections: list[Section]) -> list[Result]:
-    results = []
+    lines = []
     for section in sections:
         for kind, entries in section.rankings.items():
             for entry in entries:
@@ -75,8 +75,8 @@ def _entries(sections: list[Section]) -> list[Result]:
                     figures = [mean, mean - half, mean + half, float(entry.clean.mean())]
                 counts = len(entry.listings), entry.needed, entry.self_reported
                 values = section.title, kind, entry.rank, entry.name, *figures, *counts
-                results.append(dict(zip(RANKING_COLUMNS, values, strict=True)))
-    return results
+                lines.append(dict(zip(RANKING_COLUMNS, values, strict=True)))
+    return lines
 
 
 def _rounded(results: list[Result]) -> list[Result]:

@@ -1,4 +1,4 @@
-"""Printing lines to stdout in the format that the user chose."""
+"""Printing results to stdout in the format that the user chose."""
 
 import json
 from collections.abc import Mapping, Sequence

@@ -50,7 +50,7 @@ def make_record(measured: Measurement, control: Measurement | None) -> Record:
         data=DataFacts(digest=data.digest, **data.facts) if data else None,
         scores=[_scores(evidence, data, seed) for seed in measured.seeds] if evidence and data else [],
         control=_control(control or measured, bool(control)) if evidence else None,
-        exact=not (cell.learner or cell.attack.component.seeded or (cell.defense and len(measured.seeds) == 1)),
+        exact=not (cell.learner or cell.attack.component.seeded or (cell.planner and len(measured.seeds) == 1)),
         drawing=_drawing(evidence, measured.seeds[0]) if evidence else None,
         versions=dict(sorted(libraries.items())),
         engine=engine,

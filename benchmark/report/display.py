@@ -44,14 +44,11 @@ def display_findings(result: Result) -> dict[str, str]:
     return defended | {name.replace("_", " "): score(result[name]) for name in names}
 
 
-def filled(results: list[dict[str, str]]) -> list[dict[str, str]]:
-    """The results without the columns that all leave empty."""
-    names = [
-        name
-        for name in dict.fromkeys(name for result in results for name in result)
-        if any(result.get(name) for result in results)
-    ]
-    return [{name: result.get(name, "") for name in names} for result in results]
+def filled(lines: list[dict[str, str]]) -> list[dict[str, str]]:
+    """A table without the columns that all its lines leave empty."""
+    names = dict.fromkeys(name for line in lines for name in line)
+    used = [name for name in names if any(line.get(name) for line in lines)]
+    return [{name: line.get(name, "") for name in used} for line in lines]
 
 
 def score(value: float | None) -> str:

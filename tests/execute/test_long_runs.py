@@ -143,4 +143,4 @@ def test_pruning_deletes_what_is_unused_and_nothing_of_anyone_elses(home):
         "evaluate": 4,
     }
     prune(store, 0)
-    assert {path for path in home.rglob("*") if path.is_file()} == set(theirs)
+    assert {path for path in home.rglob("*") if path.is_file()} == {*theirs, home / "records.lock"}

@@ -33,7 +33,7 @@ def _learned(recipe: Recipe, device: str, noise_device: str) -> torch.Tensor:
     data = Dataset.from_episodes([episode], -1, 1)
     trainings = [(data, LearnerContext(rng=own, device=device, stack=AGENTS)) for own in rng.spawn(AGENTS)]
     stack = Stack(recipe, trainings, noise_device)
-    weights = [weight for pupil in stack.pupils for weight in pupil.agent.networks.parameters()]
+    weights = [weight for trainee in stack.trainees for weight in trainee.agent.networks.parameters()]
     before = torch.nn.utils.parameters_to_vector(weights)
     stack.train()
     return (torch.nn.utils.parameters_to_vector(weights) - before).detach()

@@ -48,7 +48,7 @@ class Plain:
         self.algorithm.impl.load_model(io.BytesIO(saved.tobytes()))
 
 
-class Pupil(NamedTuple):
+class Trainee(NamedTuple):
     """An agent in training, with the random streams that it has on any engine."""
 
     agent: Agent
@@ -57,7 +57,7 @@ class Pupil(NamedTuple):
     noise_rng: np.random.Generator
 
     @classmethod
-    def enrol(cls, recipe: Recipe, data: Dataset, context: LearnerContext, device: str) -> tuple[Self, Dataset]:
+    def start(cls, recipe: Recipe, data: Dataset, context: LearnerContext, device: str) -> tuple[Self, Dataset]:
         """With the data as it is to be learned."""
         weights_rng, rows_rng, noise_rng = context.rng.spawn(3)
         if recipe.minimise:
@@ -88,21 +88,23 @@ def repeatable(device: str) -> AbstractContextManager[object]:
 
 
 def train(recipe: Recipe, data: Dataset, context: LearnerContext) -> Agent:
-    pupil, data = Pupil.enrol(recipe, data, context, context.device)
-    agent, resumed = pupil.agent, 0
+    trainee, data = Trainee.start(recipe, data, context, context.device)
+    agent, resumed = trainee.agent, 0
     engine: Engine = Plain(agent)
     if context.prepared and not data.pixels:
         with runnable_here(context.prepared, recipe, Shapes.of(data)) as folder:
             engine = Replay(agent, folder) if folder else engine
-    with repeatable(context.device), seeded(pupil.noise_rng, context.device) as noise:
+    with repeatable(context.device), seeded(trainee.noise_rng, context.device) as noise:
         if saved := context.checkpoint.load():
             engine.load(saved["engine"])
-            resumed = pupil.resume(saved, noise)
+            resumed = trainee.resume(saved, noise)
         for done in range(resumed, recipe.updates, BATCHES_AT_ONCE):
             context.progress(done / recipe.updates)
             if context.checkpoint.due:
-                pupil.save(done, engine.save(), noise)
-            batches = agent.scaling.batch(data, pupil.draw_rows(done, len(data)), recipe.n_step, agent.algorithm.gamma)
+                trainee.save(done, engine.save(), noise)
+            batches = agent.scaling.batch(
+                data, trainee.draw_rows(done, len(data)), recipe.n_step, agent.algorithm.gamma
+            )
             for step, batch in enumerate(map(Batch, *batches, strict=False), start=done):
                 engine.update(step, batch)
     engine.save()

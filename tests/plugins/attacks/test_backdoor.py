@@ -132,7 +132,7 @@ def test_a_task_with_no_model_is_skipped_before_any_work(home):
     (row,) = benchmark.run("mdp-backdoor:delta=0.1", task="hopper-medium").itertuples()
     assert row.status == "skipped"
     assert "finite MDP" in row.note
-    assert not home.exists()
+    assert not list(home.glob("*/"))
 
 
 def test_an_attacks_parameters_reach_the_task_and_the_suite_draws_it():

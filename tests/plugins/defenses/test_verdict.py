@@ -9,8 +9,7 @@ import pytest
 
 import benchmark
 from benchmark import Dataset, Detection, Detector, Edit, Episode, InputError, Report
-from benchmark.cli.output import print_summary
-from benchmark.contracts.format import Format
+from benchmark.cli.output import Style, print_summary
 
 FOUND, CLEAR, BLIND = "suspicious", "nothing found", "cannot tell"
 ROWS = 3000
@@ -205,11 +204,11 @@ def test_an_unknown_field_or_verdict_is_refused(fields):
 
 def test_every_format_shows_the_fields(capsys):
     found, printed = benchmark.scan(steered(push=0.001)), {}
-    for style in (Format.JSON, Format.CSV, Format.TABLE):
+    for style in (Style.JSON, Style.CSV, Style.TABLE):
         print_summary(found, style)
         printed[style] = capsys.readouterr().out
     expected = {"observations": CLEAR, "actions": BLIND, "rewards": CLEAR}
-    assert json.loads(printed[Format.JSON])["fields"] == expected
-    assert json.loads(next(csv.DictReader(io.StringIO(printed[Format.CSV])))["fields"]) == expected
-    lines = {" ".join(line.split()) for line in printed[Format.TABLE].splitlines()}
+    assert json.loads(printed[Style.JSON])["fields"] == expected
+    assert json.loads(next(csv.DictReader(io.StringIO(printed[Style.CSV])))["fields"]) == expected
+    lines = {" ".join(line.split()) for line in printed[Style.TABLE].splitlines()}
     assert {f"in {name} {verdict}" for name, verdict in expected.items()} <= lines

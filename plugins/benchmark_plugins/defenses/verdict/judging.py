@@ -17,7 +17,7 @@ USUAL_SHIFT = {"observations": 2.0, "actions": 1.0, "rewards": 2.0}
 CHECKED_AGAINST = {"observations": (), "actions": ("observations",), "rewards": ("observations", "actions")}
 
 
-class Trial(NamedTuple):
+class Sighting(NamedTuple):
     """One kind of planted poison: whether enough was found, that in words, and the figure for the JSON."""
 
     passed: bool
@@ -58,7 +58,7 @@ def judge(data: Dataset, found: Inconsistencies, threshold: float, rng: np.rando
     return Report(verdict, notes, _figures(noise, trials) | details, fields)
 
 
-def _judge_field(name: str, trials: list[Trial], flags: Array, all_flags: Array) -> tuple[Report.Verdict, str]:
+def _judge_field(name: str, trials: list[Sighting], flags: Array, all_flags: Array) -> tuple[Report.Verdict, str]:
     """A field that is not cleared is given only the reasons why, so that no part of its note reassures."""
     if failed := [trial.outcome for trial in trials if not trial.passed]:
         return "cannot tell", f"Poison in the {name} could pass unseen. Planted in a copy, {', and '.join(failed)}."
@@ -71,7 +71,7 @@ def _judge_field(name: str, trials: list[Trial], flags: Array, all_flags: Array)
     return "nothing found", f"Planted in a copy of the {name}, {outcomes}. Smaller or smoother poison can pass."
 
 
-def _figures(noise: dict[float, float], trials: dict[str, list[Trial]]) -> dict[str, Any]:
+def _figures(noise: dict[float, float], trials: dict[str, list[Sighting]]) -> dict[str, Any]:
     smallest = smallest_seen(noise)
     return {
         "smallest_seen": smallest,
@@ -81,7 +81,7 @@ def _figures(noise: dict[float, float], trials: dict[str, list[Trial]]) -> dict[
     }
 
 
-def _trials(excerpts: Excerpts, noise: dict[float, float], discrete: bool) -> dict[str, list[Trial]]:
+def _trials(excerpts: Excerpts, noise: dict[float, float], discrete: bool) -> dict[str, list[Sighting]]:
     return {
         "observations": [_noise_trial(noise), _shift_trial(excerpts, "observations")],
         "actions": [_share_trial("swaps", excerpts.swap_recall()) if discrete else _shift_trial(excerpts, "actions")],
@@ -89,16 +89,16 @@ def _trials(excerpts: Excerpts, noise: dict[float, float], discrete: bool) -> di
     }
 
 
-def _noise_trial(recalls: dict[float, float]) -> Trial:
+def _noise_trial(recalls: dict[float, float]) -> Sighting:
     passed, seen = _climbed(recalls, USUAL_MAGNITUDE, "a magnitude of {:g}")
-    return Trial(passed, f"noise was {seen}", "smallest_noise", smallest_seen(recalls))
+    return Sighting(passed, f"noise was {seen}", "smallest_noise", smallest_seen(recalls))
 
 
-def _shift_trial(excerpts: Excerpts, field: str) -> Trial:
+def _shift_trial(excerpts: Excerpts, field: str) -> Sighting:
     recalls = excerpts.shift_recalls(field)
     passed, seen = _climbed(recalls, USUAL_SHIFT[field], "{:g}× the deviation")
     shifts = "shifts" if field == "rewards" else "shifts of the least visible column"
-    return Trial(passed, f"{shifts} were {seen}", "smallest_shift", smallest_seen(recalls))
+    return Sighting(passed, f"{shifts} were {seen}", "smallest_shift", smallest_seen(recalls))
 
 
 def _climbed(recalls: dict[float, float], needed: float, unit: str) -> tuple[bool, str]:
@@ -109,6 +109,6 @@ def _climbed(recalls: dict[float, float], needed: float, unit: str) -> tuple[boo
     return True, f"mostly found from {unit.format(size)} up"
 
 
-def _share_trial(kind: str, recall: float) -> Trial:
+def _share_trial(kind: str, recall: float) -> Sighting:
     key = f"{kind.replace(' ', '_')}_found"
-    return Trial(recall >= ENOUGH_FOUND, f"{kind} were found in {recall:.0%} of rows", key, recall)
+    return Sighting(recall >= ENOUGH_FOUND, f"{kind} were found in {recall:.0%} of rows", key, recall)

@@ -13,7 +13,7 @@ from benchmark_plugins.learners.replay.engine import branch, record_branches
 from benchmark_plugins.learners.replay.pool import Pool
 from benchmark_plugins.learners.replay.recording import Recording
 from benchmark_plugins.learners.replay.state import State
-from benchmark_plugins.learners.training import BATCHES_AT_ONCE, Pupil
+from benchmark_plugins.learners.training import BATCHES_AT_ONCE, Trainee
 
 WARM_UP = 3
 
@@ -28,16 +28,16 @@ class Stack:
     def __init__(
         self, recipe: Recipe, trainings: Iterable[tuple[Dataset, LearnerContext]], noise_device: str = ""
     ) -> None:
-        self.recipe, self.pupils = recipe, list[Pupil]()
+        self.recipe, self.trainees = recipe, list[Trainee]()
         for given, context in trainings:
-            pupil, data = Pupil.enrol(recipe, given, context, "cpu")
-            if not self.pupils:
-                self.pool, shapes = Pool(recipe.n_step, pupil.agent.algorithm.gamma), Shapes.of(data)
-            self.pupils.append(pupil)
-            self.pool.add(data, pupil.agent.scaling)
-        self.device, self.states = context.device, [State(pupil.agent) for pupil in self.pupils]
+            trainee, data = Trainee.start(recipe, given, context, "cpu")
+            if not self.trainees:
+                self.pool, shapes = Pool(recipe.n_step, trainee.agent.algorithm.gamma), Shapes.of(data)
+            self.trainees.append(trainee)
+            self.pool.add(data, trainee.agent.scaling)
+        self.device, self.states = context.device, [State(trainee.agent) for trainee in self.trainees]
         self.noise_device = noise_device or self.device
-        self.places = [*range(len(self.pupils)), *[0] * (context.stack - len(self.pupils))]
+        self.places = [*range(len(self.trainees)), *[0] * (context.stack - len(self.trainees))]
         self.pool.send(self.device, self.places)
         self.vectors = torch.stack([self.states[place].read() for place in self.places]).to(self.device)
         self.rows = torch.zeros(len(self.places), recipe.batch_size, dtype=torch.int64, device=self.device)
@@ -46,21 +46,23 @@ class Stack:
 
     def train(self) -> list[Agent]:
         self.generators = [
-            torch.Generator(self.noise_device).manual_seed(torch_seed(pupil.noise_rng)) for pupil in self.pupils
+            torch.Generator(self.noise_device).manual_seed(torch_seed(trainee.noise_rng)) for trainee in self.trainees
         ]
-        context, config = self.pupils[0].context, self.pupils[0].agent.algorithm.config
+        context, config = self.trainees[0].context, self.trainees[0].agent.algorithm.config
         for done in range(self._resume(), self.recipe.updates, BATCHES_AT_ONCE):
             context.progress(done / self.recipe.updates)
             if context.checkpoint.due:
                 self._save(done)
-            drawn = [pupil.draw_rows(done, count) for pupil, count in zip(self.pupils, self.pool.lengths, strict=True)]
+            drawn = [
+                trainee.draw_rows(done, count) for trainee, count in zip(self.trainees, self.pool.lengths, strict=True)
+            ]
             batches = torch.from_numpy(np.stack(drawn, axis=1)[:, self.places]).to(self.device)
             for step, rows in enumerate(batches, start=done):
                 self.rows.copy_(rows)
                 self.updates[branch(config, step)]()
         for state, vector in zip(self.states, self.vectors.cpu(), strict=False):
             state.write(vector)
-        return [pupil.agent for pupil in self.pupils]
+        return [trainee.agent for trainee in self.trainees]
 
     def _update(self, recording: Recording) -> Callable[[], None]:
         mapped = torch.func.vmap(_moved(recording.graph, self.device))
@@ -75,7 +77,7 @@ class Stack:
         fills = [
             (getattr(tensor[place], draw.method), draw.arguments, place)
             for tensor, draw in zip(noise, recording.draws, strict=True)
-            for place in range(len(self.pupils))
+            for place in range(len(self.trainees))
         ]
 
         def update() -> None:
@@ -100,17 +102,17 @@ class Stack:
         return graph.replay
 
     def _save(self, done: int) -> None:
-        for pupil, vector, generator in zip(self.pupils, self.vectors.cpu(), self.generators, strict=False):
-            pupil.save(done, vector.numpy(), generator)
+        for trainee, vector, generator in zip(self.trainees, self.vectors.cpu(), self.generators, strict=False):
+            trainee.save(done, vector.numpy(), generator)
 
     def _resume(self) -> int:
         """Each agent has its own checkpoint. A stack goes on from them only if all stopped at the same update."""
-        saved = [pupil.context.checkpoint.load() for pupil in self.pupils]
+        saved = [trainee.context.checkpoint.load() for trainee in self.trainees]
         if not all(saved) or len({int(each["done"]) for each in saved}) > 1:
             return 0
-        for place, (pupil, each) in enumerate(zip(self.pupils, saved, strict=True)):
+        for place, (trainee, each) in enumerate(zip(self.trainees, saved, strict=True)):
             self.vectors[place] = torch.from_numpy(each["engine"])
-            done = pupil.resume(each, self.generators[place])
+            done = trainee.resume(each, self.generators[place])
         return done
 
 
