@@ -26,7 +26,7 @@ def test_a_python_example_runs_with_no_failed_cell(name):
     assert "failed" not in result.stderr
 
 
-def test_the_tutorial_runs_as_written_and_ends_in_leaderboard_rows():
+def test_the_tutorial_runs_as_written_and_ends_in_a_leaderboard():
     Path("ideas.py").write_text(re.search(r"```python\n(.*?)```", TUTORIAL, re.DOTALL)[1])
     script = "".join(re.findall(r"```sh\n(.*?)```", TUTORIAL, re.DOTALL))
     result = subprocess.run(

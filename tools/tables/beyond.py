@@ -104,6 +104,7 @@ def conditions() -> Table:
             "Log": name,
             "Clean: flagged": f"{clean['flagged']:.2%}",
             "Clean: verdict": clean["verdict"],
+            "Clean: fields cleared": ", ".join(key for key, said in clean["fields"].items() if said == "nothing found"),
             "Poisoned: recall": f"{poisoned['recall']:.0%}",
             "Poisoned: verdict": poisoned["verdict"],
         }

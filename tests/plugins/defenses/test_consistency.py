@@ -8,9 +8,9 @@ import benchmark
 from benchmark import AttackContext, Context, Dataset, Edit, Episode, Threat
 from benchmark.report.detection import grade_detection
 from benchmark_plugins.attacks.corrupt import Corrupt
-from benchmark_plugins.dynamics import misfit
 from benchmark_plugins.defenses.augment import CoverageAugment
 from benchmark_plugins.defenses.consistency import Consistency
+from benchmark_plugins.dynamics import misfit
 from benchmark_plugins.learners.robust_policy import disagreement, window_means
 from toys import random_data, swing, swinging
 
