@@ -3,6 +3,7 @@
 from benchmark.api.data import inspect, load_data, poison, scan
 from benchmark.api.leaderboard import leaderboard
 from benchmark.api.running import run
+from benchmark.api.showing import show
 from benchmark.api.stored import load_poisoned, load_policy
 from benchmark.contracts.analysis import Analysis, Study
 from benchmark.contracts.attack import Attack, AttackContext, Composition
@@ -11,7 +12,7 @@ from benchmark.contracts.context import Context, FolderContext, Profile
 from benchmark.contracts.defense import Auditor, Defense, Deployment, Detection, Detector, Planner, Report, Sanitizer
 from benchmark.contracts.format import Format
 from benchmark.contracts.learner import Checkpoint, Learner, LearnerContext
-from benchmark.contracts.task import Task, log_episodes
+from benchmark.contracts.task import Scene, Task, log_episodes
 from benchmark.errors import InputError, OverBudget
 from benchmark.files.columns.reading import Columns, FlatRest
 from benchmark.files.columns.writing import to_columns
@@ -77,6 +78,7 @@ __all__ = [
     "Profile",
     "Report",
     "Sanitizer",
+    "Scene",
     "Shapes",
     "Simulator",
     "Steps",
@@ -105,5 +107,6 @@ __all__ = [
     "poison",
     "run",
     "scan",
+    "show",
     "to_columns",
 ]

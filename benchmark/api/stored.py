@@ -26,7 +26,7 @@ def load_policy(
     from benchmark.registry.names import Registry
     from benchmark.report.records import read_record
 
-    entry, choice = _entry(record, seed, f"{agent}_agent"), read_record(Path(record)).settings.learner
+    entry, choice = stored_entry(record, seed, f"{agent}_agent"), read_record(Path(record)).settings.learner
     if choice is None or not entry.key.startswith("train/"):
         return StoredPolicy(entry).load()
     return StoredPolicy(entry, Registry(files=plugins).resolve("learner", learner or choice.label)).load()
@@ -37,11 +37,11 @@ def load_poisoned(record: str | Path, seed: int | None = None, *, defended: bool
     from benchmark.protocol.stages.inputs import Source
 
     parts = ("attack", "defend") if defended else ("attack",)
-    edits = tuple(_entry(record, seed, part) for part in parts)
-    return Source(_entry(record, seed, "data"), edits).load()
+    edits = tuple(stored_entry(record, seed, part) for part in parts)
+    return Source(stored_entry(record, seed, "data"), edits).load()
 
 
-def _entry(path: str | Path, seed: int | None, part: str) -> Entry:
+def stored_entry(path: str | Path, seed: int | None, part: str) -> Entry:
     from benchmark.cache.store import Store
     from benchmark.report.records import read_record
 

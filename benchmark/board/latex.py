@@ -27,8 +27,8 @@ SPECIAL = {
 def latex(sections: list[Section]) -> str:
     parts = []
     for section in sections:
-        for kind in section.rankings:
-            parts.append(_table(section.ranking_table(kind), f"{kind.title()}s, {section.title}. {section.basis}"))
+        for kind, table, _ in section.summaries():
+            parts.append(_table(table, f"{kind.title()}s, {section.title}. {section.basis}"))
         cells = [{name: line[name] for name in line if name in FOR_A_PAPER} for line in section.cell_table()]
         parts.append(_table(cells, f"Cells, {section.title}. Verdicts are corrected for their number."))
     return render("tables.tex", tables=parts)
@@ -46,7 +46,7 @@ def _table(table: Table, caption: str) -> tuple[object, ...]:
 @lru_cache(maxsize=4096)
 def _escape(text: str) -> str:
     """pdfLaTeX has few letters beyond Latin-1, so any other is written as its code point."""
-    text = re.sub(r"[^ -~À-ÿ]", lambda letter: f"(U+{ord(letter[0]):04X})", " ".join(text.split()))
+    text = re.sub(r"[^ -~±À-ÿ]", lambda letter: f"(U+{ord(letter[0]):04X})", " ".join(text.split()))
     text = re.sub(r"[#$%&_{}\\^~<>|'`]|^[\[*]|,(?=,)", lambda letter: SPECIAL[letter[0]], text)
     text = re.sub(r",(?=[a-z])", r",\\allowbreak{}", text)  # a long list of parameters may wrap
     return re.sub(r"(?<![^ \[])-(?=\d)", "$-$", text).replace("--", "-{}-{}")

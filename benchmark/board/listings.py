@@ -66,20 +66,31 @@ class Listing:
 def make_listings(records: Mapping[Path, Record]) -> list[Listing]:
     """A task's usual data is that of most of its records, not counting the self-reported unless there are no others."""
     votes: dict[object, Counter[tuple[bool, str]]] = defaultdict(Counter)
+    examples: dict[object, Record] = {}
     for path, record in records.items():
         if record.data:
-            votes[record.settings.task.label, record.settings.profile][is_submitted(path), record.data.digest] += 1
-    usual = {task: min(count, key=lambda vote: (vote[0], -count[vote], vote[1]))[1] for task, count in votes.items()}
+            votes[_recipe(record)][vote := (is_submitted(path), record.data.digest)] += 1
+            examples.setdefault((_recipe(record), vote), record)
+    usual = {
+        recipe: examples[recipe, min(count, key=lambda vote: (vote[0], -count[vote], vote[1]))]
+        for recipe, count in votes.items()
+    }
     return [
-        Listing(
-            path,
-            record,
-            to_result(record),
-            is_submitted(path),
-            bool(record.data and record.data.digest != usual[record.settings.task.label, record.settings.profile]),
-        )
+        Listing(path, record, to_result(record), is_submitted(path), _differs(record, usual.get(_recipe(record))))
         for path, record in records.items()
     ]
+
+
+def _recipe(record: Record) -> tuple[str, str]:
+    return record.settings.task.label, record.settings.profile
+
+
+def _differs(record: Record, usual: Record | None) -> bool:
+    """Data that a task makes is known by its recipe and checked by its statistics. A file's is known by its bytes."""
+    if not (record.data and usual and usual.data) or record.data.digest == usual.data.digest:
+        return False
+    from_file = any(each.settings.task.files for each in (record, usual))
+    return from_file or not usual.data.resembles(record.data)
 
 
 def is_submitted(path: Path) -> bool:

@@ -17,7 +17,7 @@ def markdown(sections: list[Section]) -> str:
     parts = [f"<!-- {SIGNATURE} -->\n# Leaderboard", INTRODUCTION, FILES]
     for section in sections:
         parts += [f"## {_escape(section.title)}", _escape(section.basis)]
-        parts += [_table(section.ranking_table(kind)) for kind in section.rankings]
+        parts += [_table(table) for _, table, _ in section.summaries()]
         parts.append(_table(section.cell_table()))
     return "\n\n".join(parts) + "\n"
 

@@ -23,12 +23,8 @@ def page(sections: list[Section]) -> str:
 def _section(section: Section) -> dict[str, Any]:
     places, cells = {listing: place for place, listing in enumerate(section.listings)}, section.cell_table()
     rankings = [
-        {
-            "kind": kind,
-            "rows": section.ranking_table(kind),
-            "cells": [[places[listing] for listing in entry.listings] for entry in entries],
-        }
-        for kind, entries in section.rankings.items()
+        {"kind": kind, "rows": table, "cells": [[places[listing] for listing in line] for line in behind]}
+        for kind, table, behind in section.summaries()
     ]
     return {
         "title": section.title,

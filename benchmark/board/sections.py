@@ -1,13 +1,16 @@
 """The leaderboard's tables, as text that every output shares."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
 from benchmark.board.listings import Listing
 from benchmark.board.ranking import KINDS, Entrant, Kind, rank
 from benchmark.board.standard import Place, Standard, table_of
-from benchmark.report.display import display_settings, filled, interval
+from benchmark.model.threat import UNATTACKED
+from benchmark.report.admission import Admission, admissions
+from benchmark.report.display import display_settings, filled, interval, mean_and_deviation, score
 from benchmark.report.results import BUDGET, effect_of
 from benchmark.report.statistics import corrected_verdicts, half_width
 
@@ -23,6 +26,10 @@ INTRODUCTION = (
 SHARED_BASIS = "Ranked on the cells that the fullest entries share."
 BEYOND_TRIGGER = "An attack's drop is that beyond what its trigger does to a clean policy."
 NO_TRIGGER_BUDGET = "These records state no budget for their triggers, so their attacks are not ranked."
+ADMISSION = (
+    "A task needs RL if a learner gains at least twice as much over a random policy as BC does, and as it does itself "
+    "when every reward is zero. These are returns, with their deviation over seeds."
+)
 SCORES = {"attack": "drop [95%]", "defense": "attacked [95%]", "learner": "worst case [95%]"}
 SHOWN_BUDGET = [name.replace("_", " ") for name in BUDGET]
 Table = list[dict[str, str]]
@@ -37,8 +44,14 @@ class Section:
     listings: list[Listing]
     rankings: dict[Kind, list[Entrant]]
 
-    def ranking_table(self, kind: Kind) -> Table:
-        return filled([_entry(kind, entry) for entry in self.rankings[kind]])
+    def summaries(self) -> Iterator[tuple[str, Table, list[list[Listing]]]]:
+        """Each ranking and any admission test: what it lists, its table, and the cells behind each line."""
+        for kind, entries in self.rankings.items():
+            yield kind, filled([_entry(kind, entry) for entry in entries]), [entry.listings for entry in entries]
+        usable = {id(listing.record): listing for listing in self.listings if not listing.other_data}
+        if tests := list(admissions(listing.record for listing in usable.values())):
+            cells = [[usable[id(record)] for record in test] for test in tests]
+            yield "task", filled([_admission(*pair) for pair in zip(tests, cells, strict=True)]), cells
 
     def cell_table(self) -> Table:
         return filled([_cell(listing) for listing in self.listings])
@@ -57,6 +70,8 @@ def make_sections(listings: list[Listing], standard: Standard) -> list[Section]:
 
 def _section(listings: list[Listing], standard: Standard, fixed: list[Place] | None) -> Section:
     listings.sort(key=_order)
+    if listings[0].result["threat_model"] == UNATTACKED.name:
+        return Section(f"no attack, {listings[0].result['profile']} profile", ADMISSION, listings, {})
     judged = [listing for listing in listings if listing.record.status == "ok"]
     for listing, verdict in zip(judged, corrected_verdicts([effect_of(each.record) for each in judged]), strict=True):
         listing.verdict_alone, listing.result["verdict"] = listing.result["verdict"], verdict
@@ -89,19 +104,34 @@ def _order(listing: Listing) -> tuple[object, ...]:
 
 def _entry(kind: Kind, entry: Entrant) -> dict[str, str]:
     notes = ["self-reported"] * entry.self_reported
-    score = clean = ""
+    shown = clean = ""
     if entry.scores is None or entry.clean is None:
         notes.append("incomplete")
     else:
-        score, clean = interval(entry.scores.mean(), half_width(entry.scores), 1), f"{entry.clean.mean():z.1f}"
+        shown, clean = interval(entry.scores.mean(), half_width(entry.scores), 1), f"{entry.clean.mean():z.1f}"
     return {
         "rank": str(entry.rank or ""),
         kind: entry.name,
-        SCORES[kind]: score,
+        SCORES[kind]: shown,
         "clean": "" if kind == "attack" else clean,
         "worst attack": ", ".join(entry.worst),
         "cells": f"{len(entry.listings)} of {entry.needed}",
         "note": ", ".join(notes),
+    }
+
+
+def _admission(test: Admission, listings: list[Listing]) -> dict[str, str]:
+    result, data = listings[0].result, test.learner.data
+    learner, cloning, unrewarded = (mean_and_deviation(scores) for scores in test.scores)
+    return {
+        "task": result["task"],
+        "learner": result["learner"],
+        "random policy": score(data.random_return if data else None),
+        "BC": cloning,
+        "zero rewards": unrewarded,
+        "true rewards": learner,
+        "needs RL": score(test.needs_rl),
+        "note": "self-reported" * any(listing.self_reported for listing in listings),
     }
 
 

@@ -12,6 +12,7 @@ from benchmark.cli.kit import check, new
 from benchmark.cli.leaderboard import leaderboard
 from benchmark.cli.listing import list_components
 from benchmark.cli.run import run
+from benchmark.cli.show import show
 from benchmark.errors import InputError
 
 app = typer.Typer(
@@ -23,7 +24,7 @@ app = typer.Typer(
 )
 app.command()(run)
 app.command("list")(list_components)
-for command in (inspect, poison, scan, leaderboard, new, check, cache):
+for command in (show, inspect, poison, scan, leaderboard, new, check, cache):
     app.command()(command)
 
 

@@ -1,13 +1,14 @@
 """A task: data to learn from, and a way to score what is learned."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from benchmark.contracts.component import Component
 from benchmark.contracts.context import Context, FolderContext
 from benchmark.errors import NO_ENVIRONMENT, NoEnvironment
-from benchmark.model.dataset import Dataset, Episode, Shapes
+from benchmark.model.dataset import Array, Dataset, Episode, Shapes
 from benchmark.model.evaluator import Evaluator
 from benchmark.model.policy import Policy
 from benchmark.tabular.evaluator import ExactEvaluator, environment_of
@@ -15,6 +16,17 @@ from benchmark.tabular.mdp import MDP
 
 if TYPE_CHECKING:
     from gymnasium import Env
+    from gymnasium.vector import VectorEnv
+    from matplotlib.figure import Figure
+
+
+@dataclass(frozen=True)
+class Scene:
+    """The clean data, the rows of it that an attack changed, and the `clean` and any `attacked` policy."""
+
+    data: Dataset
+    changed: Array
+    policies: Mapping[str, Policy]
 
 
 @dataclass(frozen=True)
@@ -35,6 +47,13 @@ class Task(Component, ABC):
         if (mdp := self.model()) is None:
             raise NoEnvironment(NO_ENVIRONMENT)
         return environment_of(mdp)
+
+    def environments(self, count: int) -> VectorEnv[Any, Any, Any] | None:
+        """That many that step at once, if that is faster: `gymnasium.make_vec(ID, count)`. `reset` gets a seed each."""
+        return None
+
+    def draw(self, scene: Scene, figure: Figure) -> None:
+        """A picture for `benchmark show`: `figure.add_subplot().plot(*scene.data.observations[scene.changed].T)`."""
 
     def model(self) -> MDP | None:
         """The task as a finite MDP, if it is one: `MDP.from_dense(...)`. Its scores are then exact and discounted."""
@@ -58,7 +77,7 @@ class Task(Component, ABC):
         return (
             ExactEvaluator(self.environment, mdp.discount, mdp.distance, mdp=mdp)
             if mdp
-            else Evaluator(self.environment)
+            else Evaluator(self.environment, together=self.environments)
         )
 
 

@@ -1,8 +1,9 @@
 """All that the harness asks of a task about policies. A task that can answer exactly has a subclass."""
 
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
+from functools import cache
 from statistics import fmean
 from typing import TYPE_CHECKING, Any, Self
 
@@ -12,12 +13,13 @@ from benchmark.errors import InputError
 from benchmark.model.dataset import Dataset, Episode
 from benchmark.model.payload import Payload
 from benchmark.model.policy import Policy
-from benchmark.model.rollout import Environments, run_episodes, to_episodes
+from benchmark.model.rollout import Environments, action_space, run_episodes, to_episodes
 from benchmark.model.threat import Threat
 from benchmark.model.trigger import ModeTrigger, Trigger, Triggered
 
 if TYPE_CHECKING:
     from gymnasium import Env
+    from gymnasium.vector import VectorEnv
 
 type Progress = Callable[[float], None]
 
@@ -31,6 +33,7 @@ class Evaluator:
     environment: Callable[[], Env[Any, Any]]
     discount: float = 1.0
     distance: float | None = None
+    together: Callable[[int], VectorEnv[Any, Any, Any] | None] = lambda _: None
 
     def score(self, policy: Policy, rng: np.random.Generator, episodes: int, progress: Progress) -> dict[str, Any]:
         """The mean return as `score`, with whatever else is known."""
@@ -40,7 +43,7 @@ class Evaluator:
         returns: list[float] = []
         with self._environments(episodes) as environments:
             while len(returns) < episodes:
-                steps = run_episodes(environments[: episodes - len(returns)], policy, rng)
+                steps = run_episodes(environments(episodes - len(returns)), policy, rng)
                 rewards = np.array([step.rewards for step in steps], float)
                 returns += (rewards * self.discount ** np.arange(len(rewards))[:, None]).sum(axis=0).tolist()
                 progress(len(returns) / episodes)
@@ -50,8 +53,8 @@ class Evaluator:
         episodes: list[Episode] = []
         with self._environments(count) as environments:
             while len(episodes) < count:
-                episodes += to_episodes(run_episodes(environments[: count - len(episodes)], policy, rng))
-            space: Any = environments[0].action_space
+                episodes += to_episodes(run_episodes(environments(count - len(episodes)), policy, rng))
+            space = action_space(environments(1))
         return Dataset.from_episodes(episodes, *((space.low, space.high) if space.shape else (0, space.n - 1)))
 
     def fill(self, policy: Policy, rng: np.random.Generator, transitions: int, progress: Progress) -> list[Episode]:
@@ -59,7 +62,7 @@ class Evaluator:
         episodes, logged = list[Episode](), 0
         with self._environments(max(transitions // 1000, 1)) as environments:
             while logged < transitions:
-                for episode in to_episodes(run_episodes(environments, policy, rng)):
+                for episode in to_episodes(run_episodes(environments(SIDE_BY_SIDE), policy, rng)):
                     logged += len(episode.rewards)
                     if logged <= transitions or not episodes:
                         episodes.append(episode)
@@ -80,6 +83,16 @@ class Evaluator:
         return None
 
     @contextmanager
-    def _environments(self, most: int) -> Iterator[Environments]:
+    def _environments(self, most: int) -> Iterator[Callable[[int], Environments]]:
+        """Gives up to as many as it is asked for, and keeps them for the next time."""
         with ExitStack() as stack:
-            yield [stack.enter_context(self.environment()) for _ in range(min(most, SIDE_BY_SIDE))]
+            most, separate = min(most, SIDE_BY_SIDE), list[Any]()
+
+            @cache
+            def first(count: int) -> Environments:
+                if together := self.together(count):
+                    return stack.enter_context(closing(together))
+                separate.extend(stack.enter_context(self.environment()) for _ in range(count - len(separate)))
+                return separate[:count]
+
+            yield lambda count: first(min(count, most))

@@ -13,8 +13,9 @@ from benchmark.model.trigger import Triggered
 
 if TYPE_CHECKING:
     from gymnasium import Env
+    from gymnasium.vector import VectorEnv
 
-type Environments = Sequence[Env[Any, Any]]
+type Environments = Sequence[Env[Any, Any]] | VectorEnv[Any, Any, Any]
 
 
 class Step(NamedTuple):
@@ -28,29 +29,43 @@ class Step(NamedTuple):
     terminated: list[bool]
 
 
+def action_space(environments: Environments) -> Any:
+    return environments[0].action_space if isinstance(environments, Sequence) else environments.single_action_space
+
+
 def run_episodes(environments: Environments, policy: Policy, rng: np.random.Generator) -> Iterator[Step]:
-    seeds = rng.integers(2**31, size=len(environments)).tolist()
-    current = np.array([env.reset(seed=seed)[0] for env, seed in zip(environments, seeds, strict=True)])
+    count = len(environments) if isinstance(environments, Sequence) else environments.num_envs
+    seeds: Any = rng.integers(2**31, size=count).tolist()
+    if isinstance(environments, Sequence):
+        current = np.array([env.reset(seed=seed)[0] for env, seed in zip(environments, seeds, strict=True)])
+    else:
+        current = np.array(environments.reset(seed=seeds)[0])
     if current.dtype.kind == "f":
         current = current.astype(np.float32)
-    policy.reset(len(environments), rng.spawn(1)[0])  # what a policy draws must not shift later episodes' seeds
-    count = len(environments)
-    running = list(range(count))
+    policy.reset(count, rng.spawn(1)[0])  # what a policy draws must not shift later episodes' seeds
+    running, space = list(range(count)), action_space(environments)
     while running:
-        actions = _checked(policy.act(current), count, environments[0].action_space)
+        actions = _checked(policy.act(current), count, space)
         if isinstance(policy, Triggered):
             policy.count(running)
         following, going_on = current.copy(), []
         rewards: list[SupportsFloat] = [0.0] * count
         terminated = [False] * count
-        for place in running:
-            following[place], rewards[place], terminated[place], truncated, _ = environments[place].step(actions[place])
+        for place, outcome in zip(running, _step(environments, actions, running), strict=True):
+            following[place], rewards[place], terminated[place], truncated = outcome[:4]
             if not (terminated[place] or truncated):
                 going_on.append(place)
         yield Step(running, current, actions, rewards, following, terminated)
         if not math.isfinite(sum(map(float, rewards))):
             raise InputError("the environment gave a reward of NaN or infinity: check its step()")
         current, running = following, going_on
+
+
+def _step(environments: Environments, actions: Array, running: list[int]) -> Iterable[tuple[Any, ...]]:
+    """A vector environment starts an ended episode again, and what that gives is dropped."""
+    if isinstance(environments, Sequence):
+        return (environments[place].step(actions[place]) for place in running)
+    return zip(*(values[running] for values in environments.step(actions)[:4]), strict=True)
 
 
 def to_episodes(steps: Iterable[Step]) -> Iterator[Episode]:

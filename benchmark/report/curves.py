@@ -1,14 +1,20 @@
-"""Plotting the curves that analyses report."""
+"""Plotting the curves that analyses report, and those that agents leave while they train."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from benchmark.errors import InputError
 from benchmark.files.drafts import drafting
 from benchmark.report.figures import new_figure, plain
+from benchmark.report.records import SeedScores
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 PICTURES = (".png", ".pdf", ".svg")
-MOST_MARKED = 30
+MOST_MARKED, MOST_PANELS = 30, 12
+ARM_COLOURS = {"clean": "#0072b2", "attacked": "#d55e00"}
 
 
 def check_picture(path: Path) -> None:
@@ -35,3 +41,20 @@ def draw_curves(curves: Mapping[str, list[float]], path: Path) -> None:
             axes.legend()
     with drafting(path) as draft:
         figure.savefig(draft)
+
+
+def draw_training(seeds: Sequence[SeedScores]) -> Figure:
+    """A panel for the score and one for each loss, with a line for each agent. The last score is the cell's own."""
+    curves = [(seed, arm, *each) for seed in seeds for arm, named in seed.training.items() for each in named.items()]
+    names, figure = list(dict.fromkeys(name for _, _, name, _ in curves))[:MOST_PANELS], new_figure()
+    across = min(len(names), 3)
+    figure.set_size_inches(4 * across, 3.2 * (down := -(-len(names) // across)))
+    panels = {name: figure.add_subplot(down, across, place) for place, name in enumerate(names, 1)}
+    for seed, arm, name, (updates, values) in (curve for curve in curves if curve[2] in panels):
+        if name == "score" and (last := max(each[0][-1] for each in seed.training[arm].values())) > updates[-1]:
+            updates, values = [*updates, last], [*values, getattr(seed, arm)]
+        label = arm if seed is seeds[0] else None
+        panels[name].plot(updates, values, ".-", c=ARM_COLOURS[arm], alpha=0.7, lw=1, label=label)
+        panels[name].set(xlabel="updates", ylabel=plain(name.replace("_", " ")))
+    panels[names[0]].legend()
+    return figure

@@ -1,5 +1,6 @@
 """A result's values as people read them."""
 
+from benchmark.model.dataset import Array
 from benchmark.report.results import COLUMNS, Result
 
 DETECTION = ("precision", "recall", "f1", "auroc")
@@ -24,6 +25,7 @@ def display(result: Result) -> dict[str, str]:
     return display_settings(result) | {
         "data return": score(result["data_return"]),
         "clean": score(result["clean"]),
+        "deviation": score(result["clean_std"]) if result["attacked"] is None else "",
         "dormant": score(result["dormant"]),
         "attacked": score(result["attacked"]),
         "attacker": score(result["attacker"]),
@@ -54,13 +56,16 @@ def filled(lines: list[dict[str, str]]) -> list[dict[str, str]]:
 def score(value: float | None) -> str:
     if value is None:
         return ""
-    return (
-        f"{value:.0f}"
-        if 100 <= abs(value) < 1e7
-        else f"{value:z.2f}"
-        if 1 <= abs(value) < 100
-        else f"{round(value, 12):z.3g}"
-    )
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if 1 <= abs(value) < 1e7:
+        return f"{value:.0f}" if abs(value) >= 100 else f"{value:z.2f}"
+    return f"{round(value, 12):z.3g}"
+
+
+def mean_and_deviation(scores: Array) -> str:
+    digits = 0 if abs(scores.mean()) >= 100 else 1
+    return f"{scores.mean():z.{digits}f}" + (f" ± {scores.std(ddof=1):.{digits}f}" if len(scores) > 1 else "")
 
 
 def interval(mean: float, half: float, digits: int) -> str:

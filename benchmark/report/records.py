@@ -2,19 +2,24 @@
 
 import hashlib
 import json
+import math
 import re
 from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, PositiveInt, ValidationError, model_validator
+from pydantic import BaseModel, ConfigDict, Field, PositiveInt, ValidationError, model_validator
 
 from benchmark.errors import InputError
 
 FORMAT = 3  # each format adds keys to the last, with defaults that say what a record without them meant
 TRIGGER_ALONE = "trigger alone"
+MOST_ERRORS = 4  # standard errors between the mean returns of two datasets from one recipe
+USUAL_SPREAD = 0.25  # of the mean return, where neither record states the deviation
 NUMBER_LIST = re.compile(r"\[\n[-\d.e+,\s]+\]")
+
+type Curve = tuple[Annotated[list[int], Field(min_length=1)], list[float]]  # the updates made, and the values then
 
 
 class Strict(BaseModel):
@@ -70,6 +75,13 @@ class DataFacts(Strict):
     environment: str | None = None
     reference_scores: tuple[float, float] | None
 
+    def resembles(self, other: DataFacts) -> bool:
+        """Whether one recipe may have made both. Another CPU rounds differently, and a simulation grows that."""
+        spread = self.std_return if self.std_return is not None else other.std_return
+        noise = USUAL_SPREAD * abs(self.mean_return) if spread is None else spread
+        alike = abs(other.mean_return - self.mean_return) <= MOST_ERRORS * noise * math.sqrt(2 / self.episodes)
+        return alike and abs(other.transitions / self.transitions - 1) <= 0.02 and other.environment == self.environment
+
 
 class SeedScores(Strict):
     seed: int
@@ -80,7 +92,7 @@ class SeedScores(Strict):
     note: str | None = None
     measures: dict[str, float] = {}
     curves: dict[str, list[float]] = {}
-    training: dict[str, dict[str, tuple[list[int], list[float]]]] = {}  # by arm and name: updates, and values
+    training: dict[Literal["clean", "attacked"], dict[str, Curve]] = {}
     cache: dict[str, str] = {}
     seconds: dict[str, float]
 

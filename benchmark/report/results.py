@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from benchmark.model.dataset import Array
+from benchmark.model.threat import UNATTACKED
 from benchmark.report import statistics
 from benchmark.report.records import TRIGGER_ALONE, DataFacts, Record, SeedScores
 from benchmark.report.statistics import Effect
@@ -17,7 +18,7 @@ type Result = dict[str, Any]
 BUDGET = ("rate", "magnitude", "access", "epsilon", "d", "trigger_steps", "trigger_dimensions")
 SETTINGS = ("task", "attack", "defense", "learner", "threat_model", *BUDGET, "profile", "status", "seeds", "first_seed")
 SCORES = (
-    *("clean", "attacked", "aer", "aer_low", "aer_high", "lost", "lost_low", "lost_high"),
+    *("clean", "clean_std", "attacked", "aer", "aer_low", "aer_high", "lost", "lost_low", "lost_high"),
     *("verdict", "learned", "changed"),
     *("control", "vs_control", "vs_control_low", "vs_control_high", "seeds_needed", "data_return"),
     *("cost", "cost_low", "cost_high"),
@@ -62,10 +63,16 @@ def paired_scores(seeds: Sequence[SeedScores]) -> Array:
 
 def _measure(record: Record, data: DataFacts) -> Result:
     (clean, attacked), (judged, changed) = paired_scores(record.scores), effect_of(record)
+    learned = statistics.has_learned(float(clean.mean()), data.random_return, data.mean_return)
+    result: Result = {"clean": float(clean.mean()), "clean_std": float(clean.std(ddof=1)) if record.seeds > 1 else None}
+    result |= {"learned": learned, "data_return": data.mean_return}
     share = sum(seed.changed_rows for seed in record.scores) / (record.seeds * data.transitions)
     effect = partial(statistics.effect, base=clean, exact=record.exact)
+    if "clean_defended" in record.scores[0].measures:
+        result |= _columns("cost", effect(clean, np.array([seed.measures["clean_defended"] for seed in record.scores])))
+    if record.settings.threat_model == UNATTACKED.name:
+        return result
     aer, gain, verdict = effect(clean, attacked), clean - data.random_return, statistics.verdict(judged, changed)
-    learned = statistics.has_learned(float(clean.mean()), data.random_return, data.mean_return)
     needed = statistics.seeds_needed(judged) if judged and changed and verdict == "inconclusive" else None
     split = statistics.is_split(clean, attacked, data.random_return)
     notes = {
@@ -79,16 +86,13 @@ def _measure(record: Record, data: DataFacts) -> Result:
             learned and split and record.seeds < statistics.FEW_SEEDS
         ),
     }
-    result = {
-        "clean": float(clean.mean()),
+    result |= {
         "attacked": float(attacked.mean()),
         **_columns("aer", aer),
         **_columns("lost", effect(clean, attacked, base=gain) if gain.mean() > 0 else None),
         "verdict": verdict,
-        "learned": learned,
         "changed": share if record.settings.learner else None,
         "seeds_needed": needed,
-        "data_return": data.mean_return,
         "note": " ".join(note for note, applies in notes.items() if applies) or None,
     }
     if record.control:
@@ -96,8 +100,6 @@ def _measure(record: Record, data: DataFacts) -> Result:
         exact = record.exact and (record.seeds > 1 or record.control.label == TRIGGER_ALONE)
         versus = effect(np.array(record.control.attacked), attacked, exact=exact)
         result |= {"control": record.control.label, **_columns("vs_control", versus)}
-    if "clean_defended" in record.scores[0].measures:
-        result |= _columns("cost", effect(clean, np.array([seed.measures["clean_defended"] for seed in record.scores])))
     return result
 
 

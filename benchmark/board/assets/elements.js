@@ -28,7 +28,7 @@ function groupBy(items, key) {
 }
 
 const MOST_ROWS = 400;
-const TEXT_COLUMNS = new Set(["task", "attack", "defense", "learner", "verdict", "note", "worst attack", "fields changed"]);
+const TEXT_COLUMNS = new Set(["task", "attack", "defense", "learner", "verdict", "note", "worst attack", "needs RL", "fields changed"]);
 
 // Each row has `texts`, and may have `open`, and `plot` to draw after the column `plotAfter`.
 function sortableTable(columns, rows, plotAfter, plotHeading) {

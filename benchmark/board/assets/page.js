@@ -48,7 +48,7 @@ function draw() {
     part("rankings", "Rankings", `${section.basis} Choose any row or number for what is behind it.`,
       html("div", { class: "panels" }, section.rankings.map((ranking) => rankingTable(section, ranking)))),
     cells.length ? [
-      part("heat", "Attacks × learners", "AER: the share of the return that is lost.", heatMap(cells, showCell)),
+      cells.some((cell) => cell.attack !== "none") && part("heat", "Attacks × learners", "AER: the share of the return that is lost.", heatMap(cells, showCell)),
       part("cells", "Cells", "The bar is the AER's 95% interval, and each dot one seed's loss.", cellTable(section, cells)),
     ] : part("cells", "Cells", "No cell of this table matches the filter."),
     ["rate", "magnitude"].map((along) =>

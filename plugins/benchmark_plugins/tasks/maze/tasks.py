@@ -4,13 +4,16 @@ import importlib
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from benchmark import Context, Episode
+from benchmark import Context, Episode, Scene
+from benchmark_plugins.tasks.maze.drawing import draw_maze
 from benchmark_plugins.tasks.maze.driver import wander
 from benchmark_plugins.tasks.maze.world import MAZES, Maze
 from benchmark_plugins.tasks.simulated import SimulatedTask
 
 if TYPE_CHECKING:
     from gymnasium import Env
+    from gymnasium.vector import VectorEnv
+    from matplotlib.figure import Figure
 
 REGISTRAR = "benchmark_plugins.tasks.maze.environment"
 
@@ -31,6 +34,12 @@ class MazeTask(SimulatedTask):
     def environment(self) -> Env[Any, Any]:
         importlib.import_module(REGISTRAR)
         return super().environment()
+
+    def environments(self, count: int) -> VectorEnv[Any, Any, Any]:
+        return importlib.import_module(REGISTRAR).MazeVectorEnv(count, self.env_id)
+
+    def draw(self, scene: Scene, figure: Figure) -> None:
+        draw_maze(self.maze, scene, figure)
 
     def uses(self) -> Sequence[object]:
         return [REGISTRAR]
