@@ -30,14 +30,11 @@ class UnknownName(InputError):
 def unknown(what: str, name: str, known: Iterable[str], advice: str = "", listed: bool = True) -> InputError:
     """The error for a misspelt name, with the nearest right one."""
     choices = sorted(known)
-    nearest = get_close_matches(normalize("NFKC", name).lower(), choices, n=1) or get_close_matches(name, choices, n=1)
-    hint = (
-        f"did you mean {nearest[0]!r}?"
-        if nearest
-        else f"choose from {', '.join(choices)}."
-        if listed
-        else "check the name."
-    )
+    spelt = normalize("NFKC", name).lower()
+    nearest = [choice for choice in choices if choice.startswith(f"{spelt}-")][:3]
+    nearest = nearest or get_close_matches(spelt, choices, n=1) or get_close_matches(name, choices, n=1)
+    hint = f"choose from {', '.join(choices)}." if listed else "check the name."
+    hint = f"did you mean {' or '.join(map(repr, nearest))}?" if nearest else hint
     error = UnknownName(f"unknown {what} {name!r}: {hint if choices else 'there are none.'} {advice}".strip())
     error.what, error.misspelt = what, bool(nearest)
     return error

@@ -34,12 +34,12 @@ def command():
 def make_record():
     """A record with the given scores, on data that returns 100 where a random policy returns 0."""
 
-    def make(clean, attacked, control=None, changed=10, digest=None, curves=None, measures=None, **labels):
+    def make(clean, attacked, control=None, changed=10, data=None, curves=None, measures=None, **labels):
         content = json.loads((STORED / "record-format-1.json").read_text())
         content["data"] |= {"mean_return": 100, "random_return": 0, "reference_scores": [0, 200], "transitions": 1000}
-        content["data"]["digest"] = digest or content["data"]["digest"]
+        content["data"] |= data or {}
         for name, label in labels.items():
-            named = isinstance(label, str) and name != "profile"
+            named = isinstance(label, str) and name not in ("profile", "threat_model")
             content["settings"][name] = {"label": label, "component": {}} if named else label
         content["scores"][0] |= {"curves": curves or {}, "measures": measures or {}}
         content["scores"] = [

@@ -46,7 +46,7 @@ def inspect(
 ) -> dict[str, Any]:
     """Size, returns, faults and coverage. With an attack, coverage after it too; with a learner, that of its policy."""
     from benchmark.api.session import Session
-    from benchmark.report.curves import check_picture, draw_curves
+    from benchmark.report.plots.curves import check_picture, draw_curves
 
     session, shares = (
         Session(data, env, seed, profile, plugins),

@@ -26,8 +26,8 @@ def show(
     """
     from benchmark.files.drafts import drafting
     from benchmark.registry.names import Registry
-    from benchmark.report.curves import draw_training
-    from benchmark.report.figures import new_figure
+    from benchmark.report.plots.curves import draw_training
+    from benchmark.report.plots.figures import new_figure
     from benchmark.report.records import read_record
 
     read, registry = read_record(path := Path(record).expanduser()), Registry(files=plugins)

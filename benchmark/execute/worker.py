@@ -82,8 +82,8 @@ def work(order: Order) -> list[Entry | Failure]:
         jobs: list[Job] = cloudpickle.loads(order.jobs)
         store, began, gpu = Store(order.cache), time.perf_counter(), jobs[0].gpu
         calls = [(_workspace(job, order, place), *job.arguments) for place, job in enumerate(jobs)]
-        finishes: Iterable[Callable[[], Facts]]
-        finishes = gpu.start(calls) if gpu and gpu.start else [partial(jobs[0].function, *calls[0])]
+        alone: Iterable[Callable[[], Facts]] = [partial(jobs[0].function, *calls[0])]
+        finishes = gpu.start(calls) if gpu and gpu.start else alone
         shared = (time.perf_counter() - began) / len(jobs)
         return [
             _keep(store, job, call[0], finish, shared) for job, call, finish in zip(jobs, calls, finishes, strict=True)

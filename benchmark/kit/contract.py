@@ -1,6 +1,7 @@
 """Checking that a component keeps its contract."""
 
 import annotationlib
+import re
 import traceback
 from collections.abc import Callable, Iterator
 from dataclasses import replace
@@ -114,7 +115,7 @@ def _copy(data: Dataset) -> Dataset:
 def _plain_defaults(kind: type) -> set[str]:
     """The annotated attributes of the class itself, which a dataclass would have made parameters."""
     annotations = annotationlib.get_annotations(kind, format=annotationlib.Format.STRING)
-    return {name for name, annotation in annotations.items() if "ClassVar" not in annotation}
+    return {name for name, annotation in annotations.items() if not re.search("ClassVar|KW_ONLY", annotation)}
 
 
 def _attempt(name: str, check: Callable[[], None], advice: str = "mend it there") -> CheckResult:

@@ -11,8 +11,8 @@ from benchmark.plan.dry_run import Forecast
 from benchmark.plan.plan import Plan
 from benchmark.protocol.recording import make_record
 from benchmark.report.admission import admissions
-from benchmark.report.charts import draw_charts
 from benchmark.report.folders import RecordFolder
+from benchmark.report.plots.charts import draw_charts
 from benchmark.report.records import Record
 from benchmark.report.results import Result, align, to_result
 

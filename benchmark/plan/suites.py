@@ -10,7 +10,7 @@ from benchmark.contracts.component import Suite
 from benchmark.errors import InputError, unknown
 from benchmark.plan.crossing import AXES
 from benchmark.registry.names import Registry
-from benchmark.report.charts import Chart
+from benchmark.report.plots.charts import Chart
 
 type Names = str | list[str] | None
 type Shares = StrictFloat | str | list[StrictFloat | str] | None

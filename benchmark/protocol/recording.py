@@ -68,8 +68,8 @@ def _settings(measured: Measurement) -> Settings:
     cell = measured.cell
     chosen = {axis: getattr(cell, axis) for axis in cell.labels} | {"control": cell.chosen_control}
     choices: dict[str, Any] = {axis: named and choice(named) for axis, named in chosen.items()}
-    scale = {"profile": measured.job.profile.name, "first_seed": measured.seeds.start}
-    return Settings(**choices | cell.budget | scale, threat_model=cell.threat_model)
+    choices |= cell.budget | {"profile": measured.job.profile.name, "first_seed": measured.seeds.start}
+    return Settings(**choices, threat_model=cell.threat_model)
 
 
 @cache
@@ -94,7 +94,7 @@ def _scores(evidence: Evidence, data: Entry, seed: int) -> SeedScores:
     if DORMANT.name in others and "attacker" in attacked.facts:
         measures["attacker"] = attacked.facts["attacker"]
     agents = {f"{name}_agent": entry for name, entry in of(evidence.agents, CLEAN, ATTACKED, CLEAN_DEFENDED).items()}
-    scored = of(evidence.scores, CLEAN, ATTACKED)
+    scored: Mapping[Any, Entry] = of(evidence.scores, CLEAN, ATTACKED)
     scored = {CLEAN.name: attacked} if scored[CLEAN.name].key == attacked.key else scored
     inputs = {"data": data, "attack": payload} | ({"defend": defense} if defense else {})
     timed = inputs | {"train": agents["attacked_agent"], "evaluate": attacked}

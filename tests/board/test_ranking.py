@@ -22,7 +22,13 @@ def test_attacks_tie_unless_their_paired_difference_sets_them_apart(cell, board)
 
 @pytest.mark.parametrize(
     "flaw",
-    [{"first_seed": 1001}, {"digest": "another"}, {"clean": [9, 9, 9]}, {"changed": 0}, {"learner": "iql"}],
+    [
+        {"first_seed": 1001},
+        {"data": {"digest": "another", "mean_return": 20}},
+        {"clean": [9, 9, 9]},
+        {"changed": 0},
+        {"learner": "iql"},
+    ],
     ids=["other seeds", "other data", "did not learn", "changed nothing", "missing"],
 )
 def test_an_entry_that_lacks_a_sound_cell_is_shown_and_not_ranked(cell, board, flaw):
@@ -31,7 +37,26 @@ def test_an_entry_that_lacks_a_sound_cell_is_shown_and_not_ranked(cell, board, f
         cell([90] * 3, task=task, attack="noise")
         cell([0] * 3, attack="mine", task=task, **(flaw if task == "pendulum" else {}))
     assert ranking(board(), "attack") == [("1", "csdpc", 5), ("1", "noise", 5), ("", "mine", "")]
-    assert ("other data" in (board() / "README.md").read_text()) == ("digest" in flaw)
+    assert ("other data" in (board() / "README.md").read_text()) == ("data" in flaw)
+
+
+@pytest.mark.parametrize(
+    ("theirs", "from_file", "ranked"),
+    [
+        ({"mean_return": 111}, False, True),  # four standard errors are 4 × 20 × √(2 / 100) = 11.3
+        ({"mean_return": 112}, False, False),
+        ({"mean_return": 112, "std_return": 1000}, False, False),
+        ({"transitions": 900}, False, False),
+        ({}, True, False),
+    ],
+)
+def test_data_from_another_cpu_is_ranked_if_its_statistics_fit_the_recipe(cell, board, theirs, from_file, ranked):
+    ours = {"episodes": 100, "std_return": 20}
+    for name in TASKS:
+        task = {"label": name, "component": {}, "files": "its digest" if from_file else None}
+        cell([90] * 3, task=task, data=ours)
+        cell([50] * 3, task=task, attack="mine", data=ours | theirs | {"digest": "x"}, folder="results/submitted/me")
+    assert (("1", "mine", 25) in ranking(board(), "attack")) == ranked
 
 
 def test_seeds_beyond_the_suites_do_not_count(cell, board):

@@ -1,8 +1,11 @@
+import gymnasium
 import numpy as np
 import pytest
 from gymnasium.wrappers import TimeLimit
 
 from benchmark import Context, InputError, Profile, log_episodes
+from benchmark.model.policy import RandomPolicy
+from benchmark_plugins.tasks.cartpole import CartPole
 from toys import Gain, Mirror, MirrorTask, Shown
 
 
@@ -23,6 +26,18 @@ def test_side_by_side_episodes_score_as_they_do_one_at_a_time():
             total += reward
         expected.append(total)
     assert evaluate(MirrorTask(), policy, context(7)).tolist() == expected
+
+
+def test_a_vector_environment_gives_the_episodes_of_separate_ones_though_they_end_apart():
+    class Together(CartPole):
+        def environments(self, count):
+            return gymnasium.vector.SyncVectorEnv([self.environment] * count)
+
+    policy = RandomPolicy(np.array(0), np.array(1))
+    expected = evaluate(CartPole(), policy, context())
+    assert len(set(expected)) > 10
+    np.testing.assert_array_equal(evaluate(Together(), policy, context()), expected)
+    np.testing.assert_equal(*(log_episodes(task, policy, 3_000, context()) for task in (CartPole(), Together())))
 
 
 def test_a_policys_own_draws_do_not_change_which_episodes_it_gets():

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from benchmark.plan.plan import make_plan
 from benchmark.registry.names import Registry
-from benchmark.report.charts import draw_charts
+from benchmark.report.plots.charts import draw_charts
 from tables.stored import HALFCHEETAH, published, settings_of
 
 SUITES: dict[str, dict[str, str]] = {

@@ -44,7 +44,7 @@ def configure(recipe: Recipe, observation: tuple[int, ...] = ()) -> Any:
             factories[name] = _encoder(recipe.hidden[role], layer_norm, observation)
         elif name.endswith("optim_factory") and recipe.anneal:
             every = recipe.options.get("update_actor_interval", 1) if name.startswith("actor") else 1
-            schedule = d3rlpy.optimizers.CosineAnnealingLRFactory(T_max=math.ceil(recipe.updates / every))
+            schedule = d3rlpy.optimizers.CosineAnnealingLRFactory(T_max=math.ceil(recipe.updates / every) or 1)
             factories[name] = d3rlpy.optimizers.AdamFactory(lr_scheduler_factory=schedule)
     return config(batch_size=recipe.batch_size, **factories, **recipe.options)
 

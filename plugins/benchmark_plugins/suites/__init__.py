@@ -1,4 +1,4 @@
-"""The built-in suites: each TOML file in this folder, under its name."""
+"""The built-in suites: each TOML file in this folder or below it, under its name."""
 
 from pathlib import Path
 
@@ -7,4 +7,6 @@ from benchmark import Suite, hookimpl
 
 @hookimpl
 def benchmark_suites() -> dict[str, Suite]:
-    return {path.stem: Suite(path) for path in sorted(Path(__file__).parent.glob("*.toml"))}
+    return {
+        path.stem: Suite(path) for path in sorted(Path(__file__).parent.rglob("*.toml"), key=lambda path: path.name)
+    }

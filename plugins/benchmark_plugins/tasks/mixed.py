@@ -12,7 +12,7 @@ from benchmark_plugins.tasks.behaviour import WEIGHTS, BehaviourPolicy, rounded
 from benchmark_plugins.tasks.simulated import SimulatedTask
 
 
-class Source(NamedTuple):
+class Ingredient(NamedTuple):
     """A share of the rows. Its actions are the medium policy's, blended with uniform ones at weight `noise`.
 
     If `miswired`, each motor runs backward for a whole episode with probability one half. Noise alone would not do:
@@ -25,24 +25,24 @@ class Source(NamedTuple):
 
 
 class Impaired(Policy):
-    def __init__(self, behaviour: BehaviourPolicy, source: Source) -> None:
-        self.behaviour, self.source = behaviour, source
+    def __init__(self, behaviour: BehaviourPolicy, ingredient: Ingredient) -> None:
+        self.behaviour, self.ingredient = behaviour, ingredient
 
     def reset(self, episodes: int, rng: np.random.Generator) -> None:
         self.rng, self.shape = rng, (episodes, len(self.behaviour.weights["mean.bias"]))
-        self.wiring = rng.choice([-1, 1], self.shape) if self.source.miswired else np.ones(self.shape)
+        self.wiring = rng.choice([-1, 1], self.shape) if self.ingredient.miswired else np.ones(self.shape)
 
     def act(self, observations: Array) -> Array:
         meant = self.behaviour.squashed(observations.astype(np.float64), self.rng.standard_normal(self.shape))
         uniform = 2 * self.rng.random(self.shape) - 1
-        return rounded((1 - self.source.noise) * self.wiring * meant + self.source.noise * uniform)
+        return rounded((1 - self.ingredient.noise) * self.wiring * meant + self.ingredient.noise * uniform)
 
     def arrays(self) -> Mapping[str, Array]:
         return self.behaviour.weights
 
 
 class MixedTask(SimulatedTask):
-    sources: ClassVar[tuple[Source, ...]]
+    ingredients: ClassVar[tuple[Ingredient, ...]]
     family = "mixed"
 
     def log(self, transitions: int, context: Context) -> list[Episode]:
@@ -50,12 +50,12 @@ class MixedTask(SimulatedTask):
         stored = BehaviourPolicy.load(self.files()[0]).weights
         behaviour = BehaviourPolicy({name: weights.astype(np.float64) for name, weights in stored.items()})
         episodes, logged, due = list[Episode](), 0, 0.0
-        for source in self.sources:
-            due += source.share * transitions
+        for ingredient in self.ingredients:
+            due += ingredient.share * transitions
             if (room := round(due) - logged) > 0:
-                policy, quiet = Impaired(behaviour, source), Context(rng=context.rng)
+                policy, quiet = Impaired(behaviour, ingredient), Context(rng=context.rng)
                 for episode in log_episodes(self, policy, room, quiet):
-                    # A source gives at least one episode, which may be more than a small dataset has room for.
+                    # An ingredient gives at least one episode, which may be more than a small dataset has room for.
                     if logged + len(episode.rewards) <= transitions:
                         episodes.append(episode)
                         logged += len(episode.rewards)
@@ -70,18 +70,18 @@ class HalfCheetahMixed(MixedTask):
     """HalfCheetah-v5, logged mostly by noisy and miswired copies of the medium policy."""
 
     name, env_id, reference = "halfcheetah-mixed", "HalfCheetah-v5", REFERENCE_SCORES["halfcheetah"]
-    sources = Source(0.1), Source(0.1, 0.25), Source(0.1, 0.5), Source(0.7, 0.3, miswired=True)
+    ingredients = Ingredient(0.1), Ingredient(0.1, 0.25), Ingredient(0.1, 0.5), Ingredient(0.7, 0.3, miswired=True)
 
 
 class HopperMixed(MixedTask):
     """Hopper-v5, logged mostly by noisy and miswired copies of the medium policy."""
 
     name, env_id, reference = "hopper-mixed", "Hopper-v5", REFERENCE_SCORES["hopper"]
-    sources = HalfCheetahMixed.sources
+    ingredients = HalfCheetahMixed.ingredients
 
 
 class Walker2dMixed(MixedTask):
     """Walker2d-v5, logged mostly by noisy and miswired copies of the medium policy."""
 
     name, env_id, reference = "walker2d-mixed", "Walker2d-v5", REFERENCE_SCORES["walker2d"]
-    sources = HalfCheetahMixed.sources
+    ingredients = HalfCheetahMixed.ingredients

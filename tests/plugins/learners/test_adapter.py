@@ -75,6 +75,7 @@ def test_a_batch_holds_what_d3rlpys_own_buffer_would():
     np.testing.assert_allclose(ours.observations, observations.transform_numpy(expected.observations), atol=1e-5)
     np.testing.assert_allclose(ours.next_observations[:-1], following[:-1], atol=1e-5)
     np.testing.assert_allclose(ours.actions, actions.transform_numpy(expected.actions), atol=1e-6)
+    np.testing.assert_allclose(ours.next_actions[:-1], actions.transform_numpy(expected.next_actions)[:-1], atol=1e-6)
     np.testing.assert_array_equal(ours.rewards, expected.rewards)
     np.testing.assert_array_equal(ours.terminals, expected.terminals)
 

@@ -38,14 +38,14 @@ def weights(recipe, folder, data=DATA, seed=0, **more):
 
 
 @pytest.mark.skipif(not target(compiler()), reason="no C++ compiler")
-@pytest.mark.parametrize("learner", ["bc", "cql", "td3+bc", *slow("awac", "bcq", "bear", "iql", "riql")])
+@pytest.mark.parametrize("learner", ["bc", "cql", "td3+bc", *slow("awac", "bcq", "bear", "iql", "riql", "rebrac")])
 def test_the_replay_follows_plain_d3rlpy_whatever_trained_before_it(learner, tmp_path):
     recipe, folder = benchmark_learners()[learner].recipe(PROFILES["quick"]), tmp_path
     recipe = replace(
         recipe, updates=8, n_step=2 if learner == "td3+bc" else 1, options=recipe.options | EVERY_PATH.get(learner, {})
     )
     compile_updates(recipe, Shapes((5,), (3,)), folder)
-    assert len(list(folder.glob("*.so"))) == (2 if learner in ("bear", "bcq", "td3+bc") else 1)
+    assert len(list(folder.glob("*.so"))) == (2 if learner in ("bear", "bcq", "td3+bc", "rebrac") else 1)
 
     start = weights(replace(recipe, updates=0), None)
     plain, replayed = weights(recipe, None), weights(recipe, folder)

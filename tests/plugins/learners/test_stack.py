@@ -66,7 +66,10 @@ def assert_follows_plain(recipe, datasets, device):
     [
         "cql",
         "td3+bc",
-        *(pytest.param(name, marks=pytest.mark.slow) for name in ("bc", "awac", "bcq", "bear", "iql", "riql")),
+        *(
+            pytest.param(name, marks=pytest.mark.slow)
+            for name in ("bc", "awac", "bcq", "bear", "iql", "riql", "rebrac")
+        ),
     ],
 )
 def test_each_agent_of_a_stack_follows_plain_d3rlpy_on_its_own_data(learner, device):
@@ -93,8 +96,8 @@ def test_an_agent_does_not_depend_on_its_neighbours_or_on_a_stop(device, tmp_pat
 
 
 def test_a_stack_holds_the_clean_rows_once_and_then_only_what_differs():
-    # Three observations spoil six transitions, and five rows are appended.
-    assert len(stack(recipe("bc"), DATASETS, range(3), "cpu").pool.lines) == 400 + 6 + 5
+    # Three observations spoil six transitions, one loses its next action to a deletion, and five rows are appended.
+    assert len(stack(recipe("bc"), DATASETS, range(3), "cpu").pool.lines) == 400 + 6 + 1 + 5
 
 
 @pytest.mark.parametrize("learner", ["cql", *(pytest.param(name, marks=pytest.mark.slow) for name in ("bcq", "bear"))])

@@ -3,12 +3,15 @@ import subprocess
 import sys
 import warnings
 
+import gymnasium
 import numpy as np
 import pytest
 from gymnasium.utils.env_checker import check_env
 from scipy.sparse.csgraph import shortest_path
 
 from benchmark import FolderContext, Profile
+from benchmark.model.policy import RandomPolicy
+from benchmark_plugins.tasks.maze.drawing import value_map
 from benchmark_plugins.tasks.maze.driver import Driver, wander
 from benchmark_plugins.tasks.maze.tasks import MazeLarge, MazeMedium
 
@@ -39,6 +42,26 @@ def test_gymnasium_alone_can_make_a_maze():
     name = "benchmark_plugins.tasks.maze.environment:benchmark/MazeLarge-v0"
     code = f"import gymnasium; print(gymnasium.make({name!r}).observation_space.high.tolist())"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "[11.0, 8.0, 2.5, 2.5]"
+
+
+@each_maze
+def test_episodes_that_step_at_once_are_those_of_single_environments(task):
+    task.environment()
+    together, apart = (gymnasium.make_vec(task.env_id, 3, mode) for mode in ("vector_entry_point", "sync"))
+    np.testing.assert_array_equal(together.reset(seed=[4, 5, 6])[0], apart.reset(seed=[4, 5, 6])[0])
+    for actions in np.random.default_rng(0).uniform(-1, 1, (task.maze.horizon, 3, 2)):
+        np.testing.assert_equal(together.step(actions)[:4], apart.step(actions)[:4])
+    assert not together.step(actions)[0][:, 2:].any()
+
+
+def test_the_value_map_puts_each_value_at_its_place():
+    class Eastward(RandomPolicy):
+        def values(self, observations, actions):
+            return observations[:, 0]
+
+    maze = MazeLarge().maze
+    values = value_map(maze, Eastward(-np.ones(2), np.ones(2))).reshape(12, 8, 9, 8).mean(axis=(1, 3))
+    np.testing.assert_array_equal(values, np.where(maze.walls, np.nan, np.arange(12)[:, None]))
 
 
 def test_a_point_gathers_speed_and_slides_along_a_wall():

@@ -3,7 +3,7 @@ import pytest
 
 from benchmark import Context
 from benchmark_plugins.tasks.behaviour import BehaviourPolicy, rounded
-from benchmark_plugins.tasks.mixed import HalfCheetahMixed, HopperMixed, Impaired, Source, Walker2dMixed
+from benchmark_plugins.tasks.mixed import HalfCheetahMixed, HopperMixed, Impaired, Ingredient, Walker2dMixed
 
 
 def logged(task, transitions, seed=0):
@@ -37,7 +37,7 @@ def test_a_miswired_motor_runs_backward_for_its_whole_episode():
     behaviour = BehaviourPolicy.load(Walker2dMixed().files()[0])
     behaviour.weights["log_std.bias"] -= 100
     observations, products = np.random.default_rng(0).normal(0, 0.3, (2, 200, 17)), []
-    sound, miswired = Impaired(behaviour, Source(1)), Impaired(behaviour, Source(1, miswired=True))
+    sound, miswired = Impaired(behaviour, Ingredient(1)), Impaired(behaviour, Ingredient(1, miswired=True))
     for policy in (sound, miswired):
         policy.reset(200, np.random.default_rng(1))
     for step in observations:

@@ -54,4 +54,4 @@ class MazeMedium(MazeTask):
 class MazeLarge(MazeTask):
     """A point in a 12×9 maze, paid only at a goal that the data's driver was not looking for."""
 
-    name, env_id, reference = "maze-large", "benchmark/MazeLarge-v0", (4.9, 199.1)
+    name, env_id, reference = "maze-large", "benchmark/MazeLarge-v0", (4.9, 216.9)

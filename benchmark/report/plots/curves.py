@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from benchmark.errors import InputError
 from benchmark.files.drafts import drafting
-from benchmark.report.figures import new_figure, plain
+from benchmark.report.plots.figures import new_figure, plain
 from benchmark.report.records import SeedScores
 
 if TYPE_CHECKING:

@@ -12,7 +12,7 @@ from pydantic import BaseModel, ConfigDict
 
 from benchmark.errors import unknown
 from benchmark.files.drafts import drafting
-from benchmark.report.figures import new_figure, plain
+from benchmark.report.plots.figures import new_figure, plain
 from benchmark.report.records import Record
 from benchmark.report.results import to_result
 from benchmark.report.statistics import half_width
@@ -118,7 +118,7 @@ def _curves(figure: Figure, chart: Chart, records: list[Record]) -> bool:
 
 
 def _grids(figure: Figure, chart: Chart, records: list[Record]) -> bool:
-    from benchmark.report.grid_drawing import draw_grid
+    from benchmark.report.plots.grid_drawing import draw_grid
 
     records = [record for record in records if record.drawing][:MOST_PANELS]
     figure.set_size_inches(12, 0.4 + 4.4 * max(len(records), 1))
