@@ -49,8 +49,8 @@ class D3rlpyLearner(Learner):
     n_step: int = 1
     minimise: bool = False
     _: KW_ONLY
-    zero_rewards: bool = False
     family: Literal["medium", "maze", "mixed"] | None = None
+    zero_rewards: bool = False
     hidden: Layers | None = None
 
     def __post_init__(self) -> None:
