@@ -19,6 +19,7 @@ from tables.picture import draw
 from tables.reference import REFERENCE_TABLES
 from tables.speed import SPEED_TABLES
 from tables.stored import ROOT, Tables
+from tables.values import VALUE_TABLES
 
 TABLES: Tables = {
     **BACKDOOR_TABLES,
@@ -28,6 +29,7 @@ TABLES: Tables = {
     **ORDERING_TABLES,
     **REFERENCE_TABLES,
     **SPEED_TABLES,
+    **VALUE_TABLES,
 }
 
 

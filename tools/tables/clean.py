@@ -4,21 +4,20 @@ from collections import defaultdict
 
 import numpy as np
 
-from tables.stored import Table, stored
+from tables.stored import Table, published, stored
 
 D4RL_MEDIUM = {"halfcheetah-medium": 4770, "hopper-medium": 1422, "walker2d-medium": 2852}
 
 
 def tasks() -> Table:
-    facts = {row["task"]: row["stored"].data for row in stored("clean")}
+    facts = {row["task"]: row["stored"].data for row in published(attack="none")}
     return [
         {
             "Task": f"`{task}`",
             "Episodes": data.episodes,
             "Transitions": f"{data.transitions:,}",
             "Mean return": f"{data.mean_return:.0f}",
-            "D4RL's medium set": D4RL_MEDIUM[task],
-            "Difference": f"{data.mean_return / D4RL_MEDIUM[task] - 1:+.0%}",
+            "D4RL's medium set": D4RL_MEDIUM.get(task, ""),
         }
         for task, data in facts.items()
         if data
