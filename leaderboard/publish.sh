@@ -5,11 +5,26 @@ cd "$(dirname "$0")"
 
 MUJOCO=(--task={halfcheetah,hopper,walker2d}-medium)
 CHEETAH=(--task halfcheetah-medium)
+VALUES=(--task={maze-medium,halfcheetah-mixed})
 BOUNDED=(--attack={csdpc,max-loss,evasive} --rate 5%)
 CORRUPT=(--attack corrupt --attack=corrupt:field={actions,rewards,dynamics})
 DEFENSES=(--defense={consistency,gradcon,isolation-forest,coverage-augment})
 
 run() { benchmark run --first-seed 1000 --device cpu --out results "$@"; }
+
+admission() {
+    run --suite admission --seeds 10
+    run --attack none "${VALUES[@]}" --learner={bc,{cql,td3+bc}{,:zero_rewards=true}} --seeds 10
+}
+
+learners() {
+    run --attack none "${VALUES[@]}" --learner={top-bc,awac,rebrac,bcq,bear,riql} --seeds 10
+}
+
+values() {
+    run --suite csdpc-values
+    run --suite corruptions --task maze-medium --seeds 10
+}
 
 standard() {
     run --suite leaderboard-v1
@@ -58,4 +73,4 @@ paper() {
     run --attack csdpc --learner bc:updates=1000000 "${MUJOCO[@]}" --profile paper --seeds 2
 }
 
-for part in ${@:-standard attacks defenses tables backdoor pixels ablations paper}; do $part; done
+for part in ${@:-standard admission values learners attacks defenses tables backdoor pixels ablations paper}; do $part; done

@@ -47,8 +47,8 @@ class BEAR(WithImitator):
         initial_temperature=1e-3,
         warmup_steps=0,
     )
-    maze = quick.changed(tau=FAST_TARGET)
-    mixed = quick.changed(tau=FAST_TARGET)
+    maze = quick.changed(tau=0.2, alpha_threshold=0.25)
+    mixed = quick.changed(tau=FAST_TARGET, alpha_threshold=0.3)
     paper = large(
         "BEAR",
         256,
@@ -74,8 +74,8 @@ class BCQ(WithImitator):
     share_encoder: bool | None = None
 
     quick = small("BCQ", **QUICK_RATES, imitator_learning_rate=3e-3, n_action_samples=2, action_flexibility=0.02)
-    maze = quick.changed(tau=FAST_TARGET)
-    mixed = quick.changed(tau=FAST_TARGET)
+    maze = quick.changed(tau=0.1, action_flexibility=0.05)
+    mixed = quick.changed(tau=FAST_TARGET, action_flexibility=0.3)
     paper = large(
         "BCQ",
         100,
@@ -114,8 +114,8 @@ class TD3PlusBC(TD3):
     alpha: float | None = None
 
     quick = small("TD3PlusBC", **QUICK_RATES, alpha=0.5, update_actor_interval=2)
-    maze = quick.changed(tau=FAST_TARGET)
-    mixed = quick.changed(tau=FAST_TARGET)
+    maze = quick.changed(tau=0.3, alpha=50)  # its targets move only with the actor, at every other update
+    mixed = quick.changed(tau=0.1, alpha=2.5)
     paper = large("TD3PlusBC", 256, [256, 256])
     seconds_an_update = 6e-4, 0.007
 
@@ -128,7 +128,7 @@ class ReBRAC(TD3):
     critic_beta: float | None = None
 
     quick = small("ReBRAC", **QUICK_RATES, actor_beta=0.3, critic_beta=0.01, update_actor_interval=2)
-    maze = quick.changed(tau=FAST_TARGET)
-    mixed = quick.changed(tau=FAST_TARGET)
+    maze = quick.changed(tau=0.3, actor_beta=0.01, critic_beta=0)
+    mixed = quick.changed(tau=0.1, actor_beta=0.1)
     paper = replace(large("ReBRAC", 1024, [256, 256, 256]), critic_layer_norm=True)
     seconds_an_update = 6e-4, 0.03

@@ -25,7 +25,7 @@ class CQL(ActorCritic):
         "CQL", **QUICK_RATES, temp_learning_rate=3e-3, alpha_learning_rate=0, conservative_weight=10, n_action_samples=2
     )
     maze = quick.changed(tau=FAST_TARGET)
-    mixed = quick.changed(tau=FAST_TARGET)
+    mixed = quick.changed(tau=FAST_TARGET, conservative_weight=3)
     paper = large("CQL", 256, [256, 256, 256], actor_learning_rate=1e-3, critic_learning_rate=3e-3)
     discrete = small("DiscreteCQL", **DISCRETE_Q, alpha=1)
     discrete_only = ("target_update_interval",)
