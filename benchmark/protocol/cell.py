@@ -12,7 +12,7 @@ from benchmark.contracts.defense import Auditor, Detector, Planner, Sanitizer
 from benchmark.contracts.learner import Learner
 from benchmark.contracts.task import Task
 from benchmark.errors import InputError
-from benchmark.model.threat import TRIGGER_BUDGET, Threat
+from benchmark.model.threat import TRIGGER_BUDGET, UNATTACKED, Threat
 from benchmark.registry.names import Named
 from benchmark.registry.parameters import parameters
 
@@ -64,6 +64,11 @@ class Cell:
         used = {name: value if name in model.limits else None for name, value in vars(self.threat).items()}
         used |= {name: used[name] or None for name in TRIGGER_BUDGET}
         return used | {"d": self.task.component.evaluator().distance if model.may_trigger else None}
+
+    @property
+    def may_edit(self) -> bool:
+        """A dry run has no payloads, and would otherwise count the clean agents of `--attack none` twice."""
+        return self.attack.component.threat_model is not UNATTACKED
 
     def has_trigger(self, payloads: Iterable[Entry]) -> bool:
         """A dry run may have no payloads to look at."""

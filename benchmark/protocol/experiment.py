@@ -31,7 +31,8 @@ async def run_experiment(cell: Cell, seeds: range, setup: Setup) -> Evidence:
     arms += [DORMANT, CLEAN_TRIGGERED] if cell.has_trigger(payloads.values()) else []
     trials = [Trial(arm, seed) for arm in arms for seed in seeds]
     defended = [trial for trial in trials if trial.arm.defended]
-    sources = {t: Source(data).edited(payloads[t.seed]) if t.arm.poisoned else Source(data) for t in trials}
+    sources = dict.fromkeys(trials, Source(data))
+    sources |= {t: Source(data).edited(payloads[t.seed]) for t in trials if t.arm.poisoned and cell.may_edit}
 
     # Defend: a detector or a sanitizer edits the data. A detector is graded against the audit.
     edits = await results({t: job(clean, t.seed, cell.cleaner, sources[t]) for t in defended if cell.cleaner})

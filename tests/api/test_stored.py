@@ -34,6 +34,16 @@ def test_a_file_that_was_poisoned_elsewhere_scores_as_its_attack_does(attack, mo
     assert "a rate of 0.01 allows 10" in over.note[0]
 
 
+@pytest.mark.parametrize(("name", "written"), [("~/out.npz", "out.npz"), ("mine/out-v0", "minari/mine/out-v0")])
+def test_a_poisoned_file_that_is_rewritten_is_scored_anew_however_it_is_named(name, written, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path / "user"))
+    monkeypatch.setenv("MINARI_DATASETS_PATH", str(tmp_path / "user/minari"))
+    for rate in (0.1, 0.2):
+        benchmark.poison(MirrorTask(), "noise", tmp_path / "user" / written, rate=rate, profile="smoke", force=True)
+        results = benchmark.run(f"file:path={name}", LeastSquares(), rate=0.2, seeds=1, **SMALL)
+        assert results.changed[0] == pytest.approx(rate, abs=0.01)
+
+
 def test_any_attack_can_be_the_control_and_that_is_another_record():
     usual = benchmark.run("perturb", LeastSquares(), rate=0.5, **SMALL)
     chosen = benchmark.run("perturb", LeastSquares(), control=Ruin(), rate=0.5, **SMALL)

@@ -77,6 +77,11 @@ def test_every_shipped_suite_plans_with_nothing_skipped(name):
     assert set(benchmark.run(suite=name, dry_run=True, profile="smoke").status) == {"to run"}
 
 
+def test_a_dry_run_without_an_attack_counts_one_agent_for_each_seed(command):
+    result = command("run", "--attack", "none", "--learner", "bc", "--seeds", "7", "--dry-run")
+    assert "7 train, 7 evaluate" in result.stdout + result.stderr
+
+
 def test_a_dry_run_does_no_work_and_says_what_is_cached(home):
     choices = {"task": MirrorTask(), "profile": "smoke"}
     assert benchmark.run(Ruin(), LeastSquares(), dry_run=True, **choices).cached[0] == 0
