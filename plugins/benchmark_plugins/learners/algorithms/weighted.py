@@ -35,7 +35,7 @@ class IQL(ActorCritic):
 
     quick = small("IQL", reward_level=0.3, **QUICK_RATES)
     maze = quick.changed(tau=FAST_TARGET, expectile=0.9)
-    mixed = quick.changed(tau=FAST_TARGET, weight_temp=2.25)  # 3 scores more on Hopper, but far less steadily
+    mixed = quick.changed(tau=FAST_TARGET)
     paper = large("IQL", 256, [256, 256])
     seconds_an_update = 8e-4, 0.01
 
