@@ -50,7 +50,7 @@ def test_the_suite_runs_on_a_users_file_and_reaches_the_leaderboard(command):
     tested = results["iql:family=mixed"]
     assert (tested["attacked"], tested["aer"], tested["verdict"], tested["status"]) == (None, None, None, "ok")
     assert tested["cloning"] == results["bc"]["clean"]
-    assert tested["zero_rewards"] == results["iql:family=mixed,zero_rewards=true"]["clean"] != tested["clean"]
+    assert tested["zero_rewards"] == results["iql:family=mixed,zero_rewards=True"]["clean"] != tested["clean"]
     assert "needs rl" in command(*words).stdout
     benchmark.leaderboard("results", "board")
     assert "| BC | zero rewards | true rewards | needs RL |" in Path("board/README.md").read_text()

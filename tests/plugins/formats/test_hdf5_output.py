@@ -8,7 +8,9 @@ import pytest
 from benchmark_plugins.formats.hdf5_output import DeferringFile
 
 
-def test_ctrl_c_stops_the_writer_between_pieces_and_never_inside_hdf5(tmp_path):
+def test_ctrl_c_stops_the_writer_between_pieces_and_never_inside_hdf5(tmp_path, request):
+    usual = signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, usual))
     begun, ended = [], []
 
     def write(output):
