@@ -47,7 +47,8 @@ def effect(reference: Array, attacked: Array, base: Array, exact: bool = False) 
     scale, losses = float(base.mean()), reference - attacked
     if scale == 0:
         return None
-    residuals = losses - losses.mean() / scale * base
+    # Under sparse rewards one seed alone may score. The ratio then fits it exactly, which would leave no spread.
+    residuals = losses - losses.mean() / scale * base if np.count_nonzero(base) > 1 else losses
     spread = (
         0.0 if exact and not np.ptp(losses) else float(residuals.std(ddof=1)) / abs(scale) if len(base) > 1 else None
     )

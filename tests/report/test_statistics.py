@@ -9,6 +9,12 @@ def aer(clean, attacked):
     return effect(np.array(clean, float), np.array(attacked, float), np.array(clean, float))
 
 
+def test_one_seed_that_scores_among_zeros_gives_no_verdict():
+    found = aer([4.5, 0, 0], [4, 0, 0])
+    assert found.interval == pytest.approx((1 / 9 - 4.303 / 9, 1 / 9 + 4.303 / 9), abs=1e-3)
+    assert verdict(found, changed=True) == "inconclusive"
+
+
 def test_a_hand_worked_interval():
     # r = 0.5, so attacked − r·clean is −5, 0 and 5, whose deviation is 5; t(2) is 4.3027.
     found = aer([90, 100, 110], [40, 50, 60])
