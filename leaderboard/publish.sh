@@ -13,17 +13,18 @@ DEFENSES=(--defense={consistency,gradcon,isolation-forest,coverage-augment})
 run() { benchmark run --first-seed 1000 --device cpu --out results "$@"; }
 
 admission() {
-    run --suite admission --seeds 10
-    run --attack none "${VALUES[@]}" --learner={bc,{cql,td3+bc}{,:zero_rewards=true}} --seeds 10
-}
-
-learners() {
-    run --attack none "${VALUES[@]}" --learner={top-bc,awac,rebrac,bcq,bear,riql} --seeds 10
+    run --attack none --task=maze-{medium,large} --task={halfcheetah,hopper,walker2d}-mixed --learner={bc,iql{,:zero_rewards=true}} --seeds 10
+    run --attack none "${VALUES[@]}" --learner={cql,td3+bc}{,:zero_rewards=true} --seeds 10
+    run --attack none "${MUJOCO[@]}" --task pendulum --learner={bc,iql:family=mixed{,\,zero_rewards=true}}
 }
 
 values() {
-    run --suite csdpc-values
-    run --suite corruptions --task maze-medium --seeds 10
+    run --suite csdpc-values --task maze-medium --learner iql
+    run "${CORRUPT[@]}" --task maze-medium --learner={iql,riql} --seeds 10
+}
+
+learners() {
+    run --attack none "${VALUES[@]}" --learner={top-bc,awac,rebrac,bcq,bear}
 }
 
 standard() {

@@ -23,8 +23,8 @@ def admission() -> Table:
         learner, cloning, unrewarded = map(mean_and_deviation, test.scores)
         table.append(
             {"Task": f"`{settings.task.label}`", "Learner": f"`{settings.learner.label}`"}
-            | {"Random policy": f"{data.random_return:z.0f}", "BC": cloning, "Zero rewards": unrewarded}
-            | {"True rewards": learner, "Needs RL": score(test.needs_rl)}
+            | {"Random policy": f"{data.random_return:z.1f}", "BC": cloning, "Zero rewards": unrewarded}
+            | {"True rewards": learner, "Seeds": test.scores.shape[1], "Needs RL": score(test.needs_rl)}
         )
     return sorted(table, key=lambda line: line["Needs RL"], reverse=True)
 
