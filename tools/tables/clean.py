@@ -10,7 +10,7 @@ D4RL_MEDIUM = {"halfcheetah-medium": 4770, "hopper-medium": 1422, "walker2d-medi
 
 
 def tasks() -> Table:
-    facts = {row["task"]: row["stored"].data for row in [*stored("clean"), *published(attack="none")]}
+    facts = {row["task"]: row["stored"].data for row in published(attack="none")}
     return [
         {
             "Task": f"`{task}`",
